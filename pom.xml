@@ -20,6 +20,7 @@
 
   <modules>
     <module>test-support</module>
+    <module>camel-mysqlqueue-component</module>
   </modules>
 
   <properties>

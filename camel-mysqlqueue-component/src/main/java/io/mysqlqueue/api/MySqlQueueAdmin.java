@@ -1,0 +1,91 @@
+package io.mysqlqueue.api;
+
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Inspects and changes queues, exchanges and tasks. It is safe for concurrent use.
+ *
+ * <p>Only {@link #deleteTasks} and {@link #cancel} join the caller's Spring transaction. The other methods commit on a
+ * connection of their own, and those that take a filter work in batches, so a failure leaves earlier batches done.
+ */
+public interface MySqlQueueAdmin {
+
+    /** Returns up to {@code limit} matching tasks in id order. Page on with {@link TaskFilter#afterId}. */
+    List<Task> listTasks(TaskFilter filter, int limit);
+
+    /** Counts the matching tasks. */
+    long countTasks(TaskFilter filter);
+
+    /** Returns a task with its body and headers, unless it is gone. */
+    Optional<TaskDetail> getTask(long id);
+
+    /** Pauses waiting tasks at once, and running ones when their step ends. Returns how many. */
+    long pauseTasks(TaskFilter filter);
+
+    /** Lets paused tasks run again, with a fresh TTL, and withdraws pauses not yet honoured. Returns how many. */
+    long resumeTasks(TaskFilter filter);
+
+    /** Makes failed tasks, and those waiting out a backoff, due now with fresh attempts and TTL. Returns how many. */
+    long retryTasks(TaskFilter filter);
+
+    /** Deletes tasks without dead-lettering them; a running one goes when its step ends. Returns how many. */
+    long deleteTasks(TaskFilter filter);
+
+    /**
+     * Moves dead letters back to the queue that they last died in, and returns how many moved. A task stays where it
+     * is if it is running, has never died, or that queue is gone or too full to accept it.
+     */
+    long replay(TaskFilter filter);
+
+    /** Deletes the task that was sent with this {@code dedupKey}. Returns false if it is running or gone. */
+    boolean cancel(String queue, String dedupKey);
+
+    /** Deletes a queue's waiting tasks, and returns how many. Running, paused and failed ones stay. */
+    long purge(String queue);
+
+    /** Counts tasks by state, in name order, for every queue that is declared or has tasks. */
+    List<QueueStatus> queueStatuses();
+
+    /** Stops consumers on every node from starting the queue's tasks. Sending and expiry go on. */
+    void pauseQueue(String queue);
+
+    /** Undoes {@link #pauseQueue}. */
+    void resumeQueue(String queue);
+
+    /**
+     * Creates a queue, adopts an implicit one, or confirms an equal one.
+     *
+     * @throws DeclarationConflictException if the queue was declared with other arguments
+     */
+    void declareQueue(String queue, QueueArguments arguments);
+
+    /** Replaces a queue's arguments. They apply to the tasks already in it too. */
+    void updateQueue(String queue, QueueArguments arguments);
+
+    /** Returns whether the queue is declared. Like RabbitMQ's passive declare, this counts as use. */
+    boolean touchQueue(String queue);
+
+    /** Deletes a queue, if it exists, with its bindings and all of its tasks. */
+    void deleteQueue(String queue);
+
+    /**
+     * Creates an exchange, adopts an implicit one, or confirms an equal one.
+     *
+     * @throws DeclarationConflictException if it was declared with another type or alternate exchange
+     */
+    void declareExchange(String exchange, ExchangeType type, @Nullable String alternateExchange);
+
+    /** Deletes an exchange, if it exists, with its bindings. */
+    void deleteExchange(String exchange);
+
+    /** Adds a binding, unless an equal one exists. */
+    void bind(Binding binding);
+
+    /** Removes a binding, if it exists. */
+    void unbind(Binding binding);
+
+    /** Reads all queues, exchanges and bindings. */
+    Topology topology();
+}

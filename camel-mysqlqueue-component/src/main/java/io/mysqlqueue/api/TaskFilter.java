@@ -1,0 +1,93 @@
+package io.mysqlqueue.api;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Chooses the tasks that meet all of its conditions. Start from {@link #all}, {@link #inQueue} or {@link #withIds}.
+ *
+ * @param ids null for any id; an empty set matches nothing
+ * @param statuses empty for any status
+ */
+public record TaskFilter(
+        @Nullable String queue,
+        @Nullable Set<Long> ids,
+        Set<TaskStatus> statuses,
+        @Nullable String titlePart,
+        @Nullable String errorPart,
+        @Nullable String groupKey,
+        @Nullable String deathQueue,
+        @Nullable DeathReason deathReason,
+        long afterId) {
+
+    public TaskFilter {
+        ids = ids == null ? null : Set.copyOf(ids);
+        statuses = Set.copyOf(statuses);
+    }
+
+    /** Matches every task of every queue. */
+    public static TaskFilter all() {
+        return new TaskFilter(null, null, Set.of(), null, null, null, null, null, 0);
+    }
+
+    /** Matches the tasks of one queue. */
+    public static TaskFilter inQueue(String queue) {
+        return new TaskFilter(requireNonNull(queue, "queue"), null, Set.of(), null, null, null, null, null, 0);
+    }
+
+    /** Matches the tasks with these ids. */
+    public static TaskFilter withIds(long... ids) {
+        return all().ids(Arrays.stream(ids).boxed().toList());
+    }
+
+    /** Keeps the tasks with these ids. */
+    public TaskFilter ids(Collection<Long> wanted) {
+        return new TaskFilter(
+                queue, Set.copyOf(wanted), statuses, titlePart, errorPart, groupKey, deathQueue, deathReason, afterId);
+    }
+
+    /** Keeps the tasks in any of these states. */
+    public TaskFilter status(TaskStatus... wanted) {
+        Set<TaskStatus> any = Set.copyOf(Arrays.asList(wanted));
+        return new TaskFilter(queue, ids, any, titlePart, errorPart, groupKey, deathQueue, deathReason, afterId);
+    }
+
+    /** Keeps the tasks whose title contains this exact text. */
+    public TaskFilter titleContains(String text) {
+        requireNonNull(text, "text");
+        return new TaskFilter(queue, ids, statuses, text, errorPart, groupKey, deathQueue, deathReason, afterId);
+    }
+
+    /** Keeps the tasks whose error contains this exact text. */
+    public TaskFilter errorContains(String text) {
+        requireNonNull(text, "text");
+        return new TaskFilter(queue, ids, statuses, titlePart, text, groupKey, deathQueue, deathReason, afterId);
+    }
+
+    /** Keeps the tasks of one group. */
+    public TaskFilter group(String key) {
+        requireNonNull(key, "key");
+        return new TaskFilter(queue, ids, statuses, titlePart, errorPart, key, deathQueue, deathReason, afterId);
+    }
+
+    /** Keeps the dead letters that last died in this queue. */
+    public TaskFilter diedIn(String origin) {
+        requireNonNull(origin, "origin");
+        return new TaskFilter(queue, ids, statuses, titlePart, errorPart, groupKey, origin, deathReason, afterId);
+    }
+
+    /** Keeps the dead letters that last died for this reason. */
+    public TaskFilter diedOf(DeathReason reason) {
+        requireNonNull(reason, "reason");
+        return new TaskFilter(queue, ids, statuses, titlePart, errorPart, groupKey, deathQueue, reason, afterId);
+    }
+
+    /** Keeps the tasks with a higher id. */
+    public TaskFilter afterId(long id) {
+        return new TaskFilter(queue, ids, statuses, titlePart, errorPart, groupKey, deathQueue, deathReason, id);
+    }
+}

@@ -1,0 +1,158 @@
+package io.mysqlqueue.camel;
+
+import static io.mysqlqueue.camel.EndpointDeclaration.refuse;
+
+import io.mysqlqueue.internal.engine.ConsumerSettings;
+import io.mysqlqueue.internal.rules.Durations;
+import io.mysqlqueue.internal.rules.RetryPolicy;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import org.apache.camel.spi.UriParam;
+import org.apache.camel.spi.UriParams;
+import org.jspecify.annotations.Nullable;
+
+/** How an endpoint consumes. */
+@UriParams
+public final class ConsumerOptions {
+    private static final int MOST = 10_000;
+
+    @UriParam(label = "consumer", defaultValue = "1", description = "How many tasks this consumer runs at once.")
+    private int concurrentConsumers = 1;
+
+    @UriParam(
+            label = "consumer",
+            defaultValue = "250",
+            description =
+                    "The most tasks that may be claimed and not yet started. The consumer claims only what it will start soon, so it nears this only with fast tasks.")
+    private int prefetchCount = 250;
+
+    @UriParam(
+            label = "consumer",
+            defaultValue = "300s",
+            description = "How long a step may run before it is interrupted; 0 for no limit.")
+    private String taskTimeout = "300s";
+
+    @UriParam(
+            label = "consumer",
+            defaultValue = "10",
+            description = "How many times a step is tried, the first included.")
+    private int maximumRetryAttempts = 10;
+
+    @UriParam(label = "consumer", defaultValue = "1s", description = "The wait after the first failure.")
+    private String retryDelay = "1s";
+
+    @UriParam(
+            label = "consumer",
+            defaultValue = "2",
+            description = "What each further failure multiplies the wait by. Up to a fifth is added at random.")
+    private double retryMultiplier = 2;
+
+    @UriParam(
+            label = "consumer",
+            defaultValue = "10m",
+            description = "The longest wait between attempts. If unset, it is never less than retryDelay.")
+    private @Nullable String maximumRetryDelay;
+
+    @UriParam(
+            label = "consumer",
+            defaultValue = "false",
+            description =
+                    "Whether the route runs in a transaction that also deletes the task or saves its cursor, so that its writes to the same database happen exactly once.")
+    private boolean transacted;
+
+    ConsumerOptions() {}
+
+    ConsumerSettings settings() {
+        refuse(
+                concurrentConsumers < 1 || concurrentConsumers > MOST,
+                "concurrentConsumers must be from 1 to %d, not %d.".formatted(MOST, concurrentConsumers));
+        refuse(
+                prefetchCount < 1 || prefetchCount > MOST,
+                "prefetchCount must be from 1 to %d, not %d.".formatted(MOST, prefetchCount));
+        refuse(
+                maximumRetryAttempts < 1,
+                "maximumRetryAttempts includes the first attempt, so it must be at least 1, not %d."
+                        .formatted(maximumRetryAttempts));
+        refuse(
+                retryMultiplier < 1 || !Double.isFinite(retryMultiplier),
+                "retryMultiplier must be at least 1, not %s.".formatted(retryMultiplier));
+        Duration delay = Durations.parse("retryDelay", retryDelay);
+        Duration longest = maximumRetryDelay == null
+                ? Collections.max(List.of(delay, RetryPolicy.DEFAULT.maximumDelay()))
+                : Durations.parse("maximumRetryDelay", maximumRetryDelay);
+        refuse(
+                longest.compareTo(delay) < 0,
+                "maximumRetryDelay (%s) is less than retryDelay (%s). Raise the one or lower the other."
+                        .formatted(maximumRetryDelay, retryDelay));
+        return new ConsumerSettings(
+                concurrentConsumers,
+                prefetchCount,
+                Durations.parse("taskTimeout", taskTimeout),
+                new RetryPolicy(maximumRetryAttempts, delay, retryMultiplier, longest));
+    }
+
+    public int getConcurrentConsumers() {
+        return concurrentConsumers;
+    }
+
+    public void setConcurrentConsumers(int concurrentConsumers) {
+        this.concurrentConsumers = concurrentConsumers;
+    }
+
+    public int getPrefetchCount() {
+        return prefetchCount;
+    }
+
+    public void setPrefetchCount(int prefetchCount) {
+        this.prefetchCount = prefetchCount;
+    }
+
+    public String getTaskTimeout() {
+        return taskTimeout;
+    }
+
+    public void setTaskTimeout(String taskTimeout) {
+        this.taskTimeout = taskTimeout;
+    }
+
+    public int getMaximumRetryAttempts() {
+        return maximumRetryAttempts;
+    }
+
+    public void setMaximumRetryAttempts(int maximumRetryAttempts) {
+        this.maximumRetryAttempts = maximumRetryAttempts;
+    }
+
+    public String getRetryDelay() {
+        return retryDelay;
+    }
+
+    public void setRetryDelay(String retryDelay) {
+        this.retryDelay = retryDelay;
+    }
+
+    public double getRetryMultiplier() {
+        return retryMultiplier;
+    }
+
+    public void setRetryMultiplier(double retryMultiplier) {
+        this.retryMultiplier = retryMultiplier;
+    }
+
+    public @Nullable String getMaximumRetryDelay() {
+        return maximumRetryDelay;
+    }
+
+    public void setMaximumRetryDelay(@Nullable String maximumRetryDelay) {
+        this.maximumRetryDelay = maximumRetryDelay;
+    }
+
+    public boolean isTransacted() {
+        return transacted;
+    }
+
+    public void setTransacted(boolean transacted) {
+        this.transacted = transacted;
+    }
+}

@@ -1,0 +1,24 @@
+package io.mysqlqueue.camel;
+
+import io.mysqlqueue.internal.rules.Texts;
+
+/**
+ * The path of a URI.
+ *
+ * @param name empty for the default exchange
+ */
+record Destination(String name, boolean isExchange) {
+    private static final String EXCHANGE = "exchange:";
+
+    static Destination parse(String path) {
+        return path.startsWith(EXCHANGE)
+                ? new Destination(
+                        exchangeName(Texts.name("An exchange's name", path.substring(EXCHANGE.length()))), true)
+                : new Destination(Texts.name("A queue's name", path), false);
+    }
+
+    /** A URI cannot hold the default exchange's empty name, so it says {@code default}. */
+    static String exchangeName(String inUri) {
+        return inUri.equals("default") ? "" : inUri;
+    }
+}

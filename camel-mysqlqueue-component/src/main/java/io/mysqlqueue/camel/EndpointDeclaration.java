@@ -1,0 +1,164 @@
+package io.mysqlqueue.camel;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.mysqlqueue.api.Binding;
+import io.mysqlqueue.api.ExchangeType;
+import io.mysqlqueue.api.QueueArguments;
+import io.mysqlqueue.internal.engine.Declarations;
+import io.mysqlqueue.internal.rules.HeadersPattern;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** The queue, exchanges and bindings that a URI asks for. Building one checks the options; nothing is declared yet. */
+final class EndpointDeclaration {
+    private final DeclarationOptions options;
+    private final Destination destination;
+    private final @Nullable QueueArguments queueArguments;
+    private final @Nullable ExchangeType exchangeType;
+    private final @Nullable ExchangeType deadLetterExchangeType;
+    private final Map<String, @Nullable Object> bindingArguments = new HashMap<>();
+    private @Nullable String alternateExchange;
+
+    EndpointDeclaration(DeclarationOptions options, Destination destination) {
+        this.options = options;
+        this.destination = destination;
+        queueArguments = QueueArgumentOptions.read(options);
+        exchangeType = type(options.getExchangeType());
+        deadLetterExchangeType = type(options.getDeadLetterExchangeType());
+        alternateExchange = options.getAlternateExchange();
+        options.getArgs().forEach(this::readArgument);
+        HeadersPattern.check(bindingArguments);
+        refuseIdleOptions();
+    }
+
+    void apply(Declarations declarations) {
+        String name = destination.name();
+        if (destination.isExchange()) {
+            if (options.isAutoDeclare() && !name.isEmpty()) {
+                declareExchange(declarations, name);
+            }
+            declarations.requireExchange(name);
+        } else if (options.isAutoDeclare()) {
+            // The way out comes first, so that no task can die before it exists.
+            declareDeadLetterPath(declarations);
+            declarations.declareQueue(name, queueArguments);
+            bind(declarations);
+        } else {
+            declarations.require(name);
+        }
+    }
+
+    private void declareExchange(Declarations declarations, String name) {
+        String alternate = alternateExchange == null ? null : Destination.exchangeName(alternateExchange);
+        declarations.declareExchange(name, exchangeType, alternate);
+    }
+
+    private void bind(Declarations declarations) {
+        String exchange = options.getExchangeName();
+        if (exchange != null) {
+            declareExchange(declarations, exchange);
+            for (String key : bindingKeys()) {
+                declarations.bind(new Binding(exchange, destination.name(), key, bindingArguments));
+            }
+        }
+    }
+
+    private void declareDeadLetterPath(Declarations declarations) {
+        String exchange = deadLetterExchange();
+        String queue = options.getDeadLetterQueue();
+        if (!exchange.isEmpty()) {
+            declarations.declareExchange(exchange, deadLetterExchangeType, null);
+        }
+        if (queue != null) {
+            declarations.declareQueue(queue, null);
+            if (!exchange.isEmpty()) {
+                deadLetterKeys().forEach(key -> declarations.bind(new Binding(exchange, queue, key)));
+            }
+        }
+    }
+
+    // With no key of the queue's own, dead letters keep whichever one brought them.
+    private Set<String> deadLetterKeys() {
+        String key = requireNonNull(queueArguments).deadLetterRoutingKey();
+        if (key != null) {
+            return Set.of(key);
+        }
+        Set<String> keys = new TreeSet<>(options.getExchangeName() == null ? List.of() : bindingKeys());
+        keys.add(destination.name());
+        return keys;
+    }
+
+    private String deadLetterExchange() {
+        return queueArguments == null ? "" : requireNonNullElse(queueArguments.deadLetterExchange(), "");
+    }
+
+    private List<String> bindingKeys() {
+        return Arrays.stream(requireNonNullElse(options.getBindingKeys(), "").split(",", 0))
+                .map(String::strip)
+                .toList();
+    }
+
+    private void readArgument(String name, Object value) {
+        String bare = QueueArgumentOptions.bare(name);
+        if (bare.equals("exchange.alternateexchange")) {
+            refuse(
+                    alternateExchange != null && !alternateExchange.equals(value.toString()),
+                    "alternateExchange and arg.%s differ. Keep only one.".formatted(name));
+            alternateExchange = value.toString();
+        } else if (name.startsWith("binding.")) {
+            bindingArguments.put(
+                    bare.equals("binding.xmatch") ? "x-match" : name.substring("binding.".length()), value);
+        } else {
+            refuse(
+                    !name.startsWith("queue."),
+                    ("arg.%s is not supported. Remove it, or use arg.queue.*, arg.binding.* or"
+                                    + " arg.exchange.alternate-exchange.")
+                            .formatted(name));
+        }
+    }
+
+    private void refuseIdleOptions() {
+        boolean describesExchange = exchangeType != null || alternateExchange != null;
+        boolean describesBinding = options.getBindingKeys() != null || !bindingArguments.isEmpty();
+        boolean describesQueue = queueArguments != null || describesBinding || options.getExchangeName() != null;
+        refuse(
+                !options.isAutoDeclare() && (describesQueue || describesExchange),
+                "With autoDeclare=false, options that declare a queue, exchange or binding have no effect. Remove them.");
+        refuse(
+                deadLetterExchangeType != null && deadLetterExchange().isEmpty(),
+                "deadLetterExchangeType has no effect without a deadLetterExchange. Set that, or remove it.");
+        if (destination.isExchange()) {
+            refuse(
+                    describesQueue,
+                    "Queue and binding options have no effect on an exchange URI. Move them to mysqlqueue:QUEUE?exchangeName=...");
+            refuse(
+                    describesExchange && destination.name().isEmpty(),
+                    "The default exchange has no type or alternate. Remove those options, or name another exchange.");
+        } else {
+            refuse(
+                    options.getExchangeName() == null && (describesExchange || describesBinding),
+                    "exchangeType, alternateExchange, bindingKeys and arg.binding.* have no effect on a queue URI"
+                            + " without exchangeName. Set that, or remove them.");
+            refuse(
+                    !bindingArguments.isEmpty() && exchangeType != null && exchangeType != ExchangeType.HEADERS,
+                    "arg.binding.* has no effect unless exchangeType=headers. Set that, or use bindingKeys.");
+        }
+    }
+
+    private static @Nullable ExchangeType type(@Nullable String text) {
+        return text == null ? null : ExchangeType.parse(text);
+    }
+
+    static void refuse(boolean condition, String message) {
+        if (condition) {
+            throw new IllegalArgumentException(message);
+        }
+    }
+}

@@ -1,0 +1,257 @@
+package io.mysqlqueue.camel;
+
+import io.mysqlqueue.api.MySqlQueueAdmin;
+import io.mysqlqueue.api.MySqlQueueException;
+import io.mysqlqueue.internal.engine.Engine;
+import io.mysqlqueue.internal.engine.Settings;
+import io.mysqlqueue.internal.rules.Durations;
+import io.mysqlqueue.internal.rules.Sizes;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import javax.sql.DataSource;
+import org.apache.camel.Endpoint;
+import org.apache.camel.spi.Metadata;
+import org.apache.camel.spi.annotations.Component;
+import org.apache.camel.support.HealthCheckComponent;
+import org.apache.camel.util.PropertiesHelper;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/** Durable queues in one database. For a second database, add a second component under another name. */
+@Component("mysqlqueue")
+public class MySqlQueueComponent extends HealthCheckComponent {
+    private static final long LARGEST_PACKET = 1 << 30;
+
+    @Metadata(
+            autowired = true,
+            description =
+                    "The application's connection pool. A node that consumes keeps one of its connections for the heartbeat.")
+    private @Nullable DataSource dataSource;
+
+    @Metadata(
+            label = "consumer",
+            description =
+                    "Runs the transactions of consumers with transacted=true. By default it is the registry's only PlatformTransactionManager, if that manages the DataSource, or else a DataSourceTransactionManager.")
+    private @Nullable PlatformTransactionManager transactionManager;
+
+    @Metadata(defaultValue = "mysqlqueue_", description = "What the tables' names start with.")
+    private String tablePrefix = "mysqlqueue_";
+
+    @Metadata(defaultValue = "true", description = "Whether to create or migrate the tables at start.")
+    private boolean autoCreateSchema = true;
+
+    @Metadata(
+            label = "consumer",
+            defaultValue = "100ms",
+            description = "How often an idle node looks for tasks that it did not send itself.")
+    private String pollInterval = "100ms";
+
+    @Metadata(
+            label = "consumer",
+            defaultValue = "30s",
+            description = "How long a node may go silent before others take its tasks back. At least 1s.")
+    private String leaseTimeout = "30s";
+
+    @Metadata(
+            label = "producer",
+            defaultValue = "16MiB",
+            description = "The largest body that may be sent. The server's max_allowed_packet limits it too.")
+    private String maxMessageSize = "16MiB";
+
+    @Metadata(
+            label = "advanced",
+            defaultValue = "60s",
+            description =
+                    "How long to wait for the server's answer before giving the connection up for dead. Keep it above innodb_lock_wait_timeout.")
+    private String networkTimeout = "60s";
+
+    private volatile @Nullable Engine engine;
+
+    public MySqlQueueComponent() {}
+
+    public MySqlQueueComponent(DataSource dataSource) {
+        this.dataSource = dataSource;
+    }
+
+    /** Returns the administration interface. The component must belong to a CamelContext; it is started if need be. */
+    public MySqlQueueAdmin getAdmin() {
+        return engine().admin();
+    }
+
+    @Override
+    protected Endpoint createEndpoint(String uri, String remaining, Map<String, Object> parameters) throws Exception {
+        MySqlQueueEndpoint endpoint = new MySqlQueueEndpoint(uri, this, remaining);
+        endpoint.getDeclaration().setArgs(PropertiesHelper.extractProperties(parameters, "arg."));
+        // Camel gives a repeated option as a list.
+        parameters.computeIfPresent(
+                "bindingKeys",
+                (name, keys) -> keys instanceof List<?> repeated
+                        ? repeated.stream().map(String::valueOf).collect(Collectors.joining(","))
+                        : keys);
+        setProperties(endpoint, parameters);
+        return endpoint;
+    }
+
+    @Override
+    protected void doStart() throws Exception {
+        super.doStart();
+        Duration lease = Durations.parse("leaseTimeout", leaseTimeout);
+        if (lease.toSeconds() < 1) {
+            throw new IllegalArgumentException(
+                    "leaseTimeout must be at least 1s, not '%s'. A bare number is milliseconds."
+                            .formatted(leaseTimeout));
+        }
+        maxMessageBytes();
+        Settings settings = new Settings(
+                tablePrefix,
+                autoCreateSchema,
+                Durations.parsePositive("pollInterval", pollInterval),
+                lease,
+                Durations.parsePositive("networkTimeout", networkTimeout));
+        Engine opened = Engine.open(
+                requiredDataSource(),
+                settings,
+                (name, body) -> getCamelContext()
+                        .getExecutorServiceManager()
+                        .newThread("mysqlqueue " + name.replace('#', '_'), body));
+        opened.start();
+        engine = opened;
+    }
+
+    @Override
+    protected void doStop() throws Exception {
+        Engine running = engine;
+        engine = null;
+        if (running != null) {
+            running.close();
+        }
+        super.doStop();
+    }
+
+    Engine engine() {
+        if (engine == null && getCamelContext() != null && !getCamelContext().isStopping() && !wasStopped()) {
+            start();
+        }
+        Engine running = engine;
+        if (running == null) {
+            throw new MySqlQueueException(
+                    "The mysqlqueue component is not running. Add it to a CamelContext, and start that.");
+        }
+        return running;
+    }
+
+    long maxMessageBytes() {
+        long bytes = Sizes.parse("maxMessageSize", maxMessageSize);
+        if (bytes == 0 || bytes > LARGEST_PACKET) {
+            throw new IllegalArgumentException(
+                    "maxMessageSize must be from 1 byte to 1GiB, not '%s'.".formatted(maxMessageSize));
+        }
+        return bytes;
+    }
+
+    /** Returns transactions that the engine's statements join. */
+    TransactionTemplate consumerTransactions() {
+        List<PlatformTransactionManager> candidates = new ArrayList<>();
+        if (transactionManager != null) {
+            candidates.add(transactionManager);
+        } else {
+            Set<PlatformTransactionManager> registered =
+                    getCamelContext().getRegistry().findByType(PlatformTransactionManager.class);
+            candidates.addAll(registered.size() == 1 ? registered : Set.of());
+            candidates.add(new DataSourceTransactionManager(requiredDataSource()));
+        }
+        return candidates.stream()
+                .map(TransactionTemplate::new)
+                .filter(template -> Boolean.TRUE.equals(template.execute(status -> engine().canJoin())))
+                .findFirst()
+                .orElseThrow(() -> new IllegalArgumentException("transacted=true needs a transactionManager that"
+                        + " manages the component's dataSource, and this one does not. Set one that does, or none."));
+    }
+
+    // Once stopped with its context, a late caller must not start threads that nothing would stop.
+    private boolean wasStopped() {
+        return getStatus().isStopped()
+                && !isNew()
+                && !isBuild()
+                && !isInit()
+                && getCamelContext().isStopped();
+    }
+
+    private DataSource requiredDataSource() {
+        if (dataSource == null) {
+            throw new IllegalArgumentException("The mysqlqueue component has no dataSource. Set one, or bind exactly"
+                    + " one DataSource in the registry.");
+        }
+        return dataSource;
+    }
+
+    public @Nullable DataSource getDataSource() {
+        return dataSource;
+    }
+
+    public void setDataSource(@Nullable DataSource dataSource) {
+        this.dataSource = dataSource;
+    }
+
+    public @Nullable PlatformTransactionManager getTransactionManager() {
+        return transactionManager;
+    }
+
+    public void setTransactionManager(@Nullable PlatformTransactionManager transactionManager) {
+        this.transactionManager = transactionManager;
+    }
+
+    public String getTablePrefix() {
+        return tablePrefix;
+    }
+
+    public void setTablePrefix(String tablePrefix) {
+        this.tablePrefix = tablePrefix;
+    }
+
+    public boolean isAutoCreateSchema() {
+        return autoCreateSchema;
+    }
+
+    public void setAutoCreateSchema(boolean autoCreateSchema) {
+        this.autoCreateSchema = autoCreateSchema;
+    }
+
+    public String getPollInterval() {
+        return pollInterval;
+    }
+
+    public void setPollInterval(String pollInterval) {
+        this.pollInterval = pollInterval;
+    }
+
+    public String getLeaseTimeout() {
+        return leaseTimeout;
+    }
+
+    public void setLeaseTimeout(String leaseTimeout) {
+        this.leaseTimeout = leaseTimeout;
+    }
+
+    public String getMaxMessageSize() {
+        return maxMessageSize;
+    }
+
+    public void setMaxMessageSize(String maxMessageSize) {
+        this.maxMessageSize = maxMessageSize;
+    }
+
+    public String getNetworkTimeout() {
+        return networkTimeout;
+    }
+
+    public void setNetworkTimeout(String networkTimeout) {
+        this.networkTimeout = networkTimeout;
+    }
+}

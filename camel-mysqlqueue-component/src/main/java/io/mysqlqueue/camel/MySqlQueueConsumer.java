@@ -1,0 +1,197 @@
+package io.mysqlqueue.camel;
+
+import static java.util.Objects.requireNonNull;
+
+import io.mysqlqueue.internal.engine.Delivery;
+import io.mysqlqueue.internal.engine.Outcome;
+import io.mysqlqueue.internal.engine.Subscription;
+import io.mysqlqueue.internal.engine.TaskHandler;
+import io.mysqlqueue.internal.rules.Texts;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Exchange;
+import org.apache.camel.ExtendedStartupListener;
+import org.apache.camel.Processor;
+import org.apache.camel.RollbackExchangeException;
+import org.apache.camel.ShutdownRunningTask;
+import org.apache.camel.Suspendable;
+import org.apache.camel.spi.ShutdownAware;
+import org.apache.camel.support.DefaultConsumer;
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.CannotCreateTransactionException;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/** Runs a queue's tasks through a route, on threads of its own. */
+final class MySqlQueueConsumer extends DefaultConsumer implements Suspendable, ShutdownAware, TaskHandler {
+    private final MySqlQueueEndpoint endpoint;
+    private final String queue;
+    private volatile @Nullable TransactionTemplate transactions;
+    private volatile @Nullable Subscription subscription;
+
+    MySqlQueueConsumer(MySqlQueueEndpoint endpoint, String queue, Processor processor) {
+        super(endpoint, processor);
+        this.endpoint = endpoint;
+        this.queue = queue;
+    }
+
+    @Override
+    protected void doInit() throws Exception {
+        super.doInit();
+        ConsumerHealth health = new ConsumerHealth(getRouteId(), queue, () -> subscription);
+        health.setEnabled(endpoint.getComponent().isHealthCheckConsumerEnabled());
+        setHealthCheck(health);
+    }
+
+    @Override
+    protected void doStart() throws Exception {
+        super.doStart();
+        CamelContext context = endpoint.getCamelContext();
+        HiddenFailures.watchDeadLetterChannels(context);
+        ConsumerOptions options = endpoint.getConsumerOptions();
+        transactions = options.isTransacted() ? endpoint.getComponent().consumerTransactions() : null;
+        Subscription started = endpoint.engine().subscribe(queue, options.settings(), this);
+        subscription = started;
+        // Until the context has started, the routes that this one calls may not be there.
+        context.addStartupListener(new ExtendedStartupListener() {
+            @Override
+            public void onCamelContextStarted(CamelContext ignored, boolean alreadyStarted) {
+                if (alreadyStarted && context.isStarted()) {
+                    started.resume();
+                }
+            }
+
+            @Override
+            public void onCamelContextFullyStarted(CamelContext ignored, boolean alreadyStarted) {
+                if (!isSuspendingOrSuspended()) {
+                    started.resume();
+                }
+            }
+        });
+    }
+
+    @Override
+    protected void doSuspend() {
+        ifSubscribed(Subscription::suspend);
+    }
+
+    @Override
+    protected void doResume() throws Exception {
+        if (subscription == null) {
+            doStart();
+        }
+        ifSubscribed(Subscription::resume);
+    }
+
+    @Override
+    protected void doStop() throws Exception {
+        ifSubscribed(Subscription::stop);
+        subscription = null;
+        super.doStop();
+    }
+
+    @Override
+    public boolean deferShutdown(ShutdownRunningTask shutdownRunningTask) {
+        return false;
+    }
+
+    @Override
+    public int getPendingExchangesSize() {
+        Subscription current = subscription;
+        return current == null ? 0 : current.inFlight();
+    }
+
+    @Override
+    public void prepareShutdown(boolean suspendOnly, boolean forced) {
+        if (forced && !suspendOnly) {
+            ifSubscribed(Subscription::cutShort);
+        }
+    }
+
+    @Override
+    public void report(Throwable failure) {
+        handleException(
+                "The consumer of queue '%s' cannot claim or settle tasks, and will keep trying".formatted(queue),
+                failure);
+    }
+
+    @Override
+    public void handle(Delivery delivery) {
+        Exchange exchange = TaskExchanges.forDelivery(endpoint, delivery);
+        if (exchange == null) {
+            return;
+        }
+        try {
+            createUoW(exchange);
+        } catch (Exception failure) {
+            delivery.settle(new Outcome.Fail(Texts.error(failure)));
+            return;
+        }
+        HiddenFailures.watch(exchange);
+        try {
+            TransactionTemplate template = transactions;
+            if (template == null) {
+                HiddenFailures.watchTransactions(exchange);
+                exchange.getExchangeExtension().addOnCompletion(RouteOutcome.settling(delivery));
+                route(exchange);
+            } else {
+                routeInTransaction(template, exchange, delivery);
+            }
+        } catch (RuntimeException | Error failure) {
+            exchange.setException(failure);
+            delivery.settle(new Outcome.Fail(Texts.error(failure)));
+        } finally {
+            doneUoW(exchange);
+        }
+    }
+
+    private void routeInTransaction(TransactionTemplate template, Exchange exchange, Delivery delivery) {
+        Outcome outcome;
+        try {
+            outcome = requireNonNull(template.execute(transaction -> {
+                // This keeps threads, delay and split on the thread that has the transaction.
+                exchange.getExchangeExtension().setTransacted(true);
+                route(exchange);
+                Outcome result = RouteOutcome.of(exchange, delivery.row());
+                if (commits(result)) {
+                    delivery.settleInTransaction(result);
+                } else {
+                    transaction.setRollbackOnly();
+                }
+                return result;
+            }));
+        } catch (CannotCreateTransactionException noConnection) {
+            delivery.settle(Outcome.RELEASE);
+            report(noConnection);
+            return;
+        }
+        if (commits(outcome)) {
+            delivery.committed();
+        } else {
+            if (!exchange.isFailed()) {
+                // Whatever else waits for this exchange must learn that its work was undone.
+                exchange.setException(new RollbackExchangeException(exchange));
+            }
+            delivery.settle(outcome);
+        }
+    }
+
+    /** Runs the route to its end. An interrupt is for the step alone: the task stays held until that returns. */
+    private void route(Exchange exchange) {
+        CompletableFuture<Boolean> done = new CompletableFuture<>();
+        if (!getAsyncProcessor().process(exchange, done::complete)) {
+            done.join();
+        }
+    }
+
+    private static boolean commits(Outcome outcome) {
+        return outcome instanceof Outcome.Done || outcome instanceof Outcome.Step;
+    }
+
+    private void ifSubscribed(Consumer<Subscription> action) {
+        Subscription current = subscription;
+        if (current != null) {
+            action.accept(current);
+        }
+    }
+}

@@ -1,0 +1,174 @@
+package io.mysqlqueue.camel;
+
+import io.mysqlqueue.internal.engine.Browser;
+import io.mysqlqueue.internal.engine.Engine;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import org.apache.camel.Category;
+import org.apache.camel.Consumer;
+import org.apache.camel.Exchange;
+import org.apache.camel.MultipleConsumersSupport;
+import org.apache.camel.PollingConsumer;
+import org.apache.camel.Processor;
+import org.apache.camel.Producer;
+import org.apache.camel.spi.BrowsableEndpoint;
+import org.apache.camel.spi.Metadata;
+import org.apache.camel.spi.UriEndpoint;
+import org.apache.camel.spi.UriParam;
+import org.apache.camel.spi.UriPath;
+import org.apache.camel.support.DefaultEndpoint;
+import org.jspecify.annotations.Nullable;
+
+/** Send tasks to, and run them from, durable queues in a MySQL or MariaDB database. */
+@UriEndpoint(
+        firstVersion = "0.1.0",
+        scheme = "mysqlqueue",
+        title = "MySQL Queue",
+        syntax = "mysqlqueue:destination",
+        category = {Category.MESSAGING, Category.DATABASE},
+        headersClass = MySqlQueueConstants.class)
+public class MySqlQueueEndpoint extends DefaultEndpoint implements BrowsableEndpoint, MultipleConsumersSupport {
+
+    @UriPath(
+            description =
+                    "A queue's name, or exchange:NAME. exchange:default routes to the queue that the routing key names.")
+    @Metadata(required = true)
+    private final String destination;
+
+    @UriParam
+    private final DeclarationOptions declaration = new DeclarationOptions();
+
+    @UriParam
+    private final ProducerOptions producerOptions = new ProducerOptions();
+
+    @UriParam
+    private final ConsumerOptions consumerOptions = new ConsumerOptions();
+
+    @UriParam(label = "advanced", defaultValue = "100", description = "The most tasks that browsing returns.")
+    private int browseLimit = 100;
+
+    MySqlQueueEndpoint(String uri, MySqlQueueComponent component, String destination) {
+        super(uri, component);
+        this.destination = destination;
+    }
+
+    @Override
+    public MySqlQueueComponent getComponent() {
+        return (MySqlQueueComponent) super.getComponent();
+    }
+
+    @Override
+    public Producer createProducer() {
+        return new MySqlQueueProducer(this);
+    }
+
+    @Override
+    public Consumer createConsumer(Processor processor) throws Exception {
+        MySqlQueueConsumer consumer = new MySqlQueueConsumer(this, queue("consumed"), processor);
+        configureConsumer(consumer);
+        return consumer;
+    }
+
+    @Override
+    public PollingConsumer createPollingConsumer() {
+        if (consumerOptions.isTransacted()) {
+            throw new IllegalArgumentException("transacted=true has no effect on pollEnrich or a ConsumerTemplate,"
+                    + " which settle a task when its exchange ends. Remove it, or consume with from(...).");
+        }
+        return new MySqlQueuePollingConsumer(this, queue("polled"));
+    }
+
+    @Override
+    public boolean isMultipleConsumersSupported() {
+        return true;
+    }
+
+    @Override
+    public List<Exchange> getExchanges() {
+        return getExchanges(browseLimit, null);
+    }
+
+    @Override
+    @SuppressWarnings({"rawtypes", "unchecked"}) // Camel declares the raw type
+    public List<Exchange> getExchanges(int limit, @Nullable Predicate filter) {
+        List<Exchange> found = new ArrayList<>();
+        if (!target().isExchange()) {
+            int most = limit > 0 ? limit : browseLimit;
+            engine().browser(target().name()).browse((row, content) -> {
+                Exchange exchange = TaskExchanges.forBrowsing(this, row, content);
+                if (filter == null || filter.test(exchange)) {
+                    found.add(exchange);
+                }
+                return found.size() < most;
+            });
+        }
+        return found;
+    }
+
+    @Override
+    public BrowseStatus getBrowseStatus(int limit) {
+        List<Long> times = new ArrayList<>();
+        long size = 0;
+        if (!target().isExchange()) {
+            Browser browser = engine().browser(target().name());
+            size = browser.size();
+            browser.browse((row, content) -> times.add(row.startTime().toEpochMilli()) && times.size() < limit);
+        }
+        return times.isEmpty()
+                ? new BrowseStatus(0, 0, 0)
+                : new BrowseStatus((int) Math.min(size, Integer.MAX_VALUE), times.get(0), times.get(times.size() - 1));
+    }
+
+    @Override
+    protected void doStart() throws Exception {
+        super.doStart();
+        // Every option is checked before anything is declared.
+        consumerOptions.settings();
+        producerOptions.check(target());
+        new EndpointDeclaration(declaration, target()).apply(engine().declarations());
+    }
+
+    Engine engine() {
+        return getComponent().engine();
+    }
+
+    Destination target() {
+        return Destination.parse(destination);
+    }
+
+    private String queue(String use) {
+        if (target().isExchange()) {
+            throw new IllegalArgumentException(
+                    "An exchange cannot be %s. Use a queue that is bound to it: mysqlqueue:QUEUE?exchangeName=%s&bindingKeys=..."
+                            .formatted(use, target().name()));
+        }
+        return target().name();
+    }
+
+    public String getDestination() {
+        return destination;
+    }
+
+    public DeclarationOptions getDeclaration() {
+        return declaration;
+    }
+
+    public ProducerOptions getProducerOptions() {
+        return producerOptions;
+    }
+
+    public ConsumerOptions getConsumerOptions() {
+        return consumerOptions;
+    }
+
+    @Override
+    public int getBrowseLimit() {
+        return browseLimit;
+    }
+
+    @Override
+    public void setBrowseLimit(int browseLimit) {
+        this.browseLimit = browseLimit;
+    }
+}

@@ -1,0 +1,66 @@
+package io.mysqlqueue.camel;
+
+import io.mysqlqueue.internal.engine.Delivery;
+import io.mysqlqueue.internal.engine.Poller;
+import java.time.Duration;
+import org.apache.camel.Exchange;
+import org.apache.camel.RuntimeCamelException;
+import org.apache.camel.support.PollingConsumerSupport;
+import org.jspecify.annotations.Nullable;
+
+/** Serves pollEnrich and ConsumerTemplate. A task stays held until its exchange ends. */
+final class MySqlQueuePollingConsumer extends PollingConsumerSupport {
+    private final MySqlQueueEndpoint endpoint;
+    private final String queue;
+
+    MySqlQueuePollingConsumer(MySqlQueueEndpoint endpoint, String queue) {
+        super(endpoint);
+        this.endpoint = endpoint;
+        this.queue = queue;
+    }
+
+    @Override
+    protected void doStart() {
+        HiddenFailures.watchDeadLetterChannels(endpoint.getCamelContext());
+    }
+
+    @Override
+    public @Nullable Exchange receive() {
+        return receive(Long.MAX_VALUE);
+    }
+
+    @Override
+    public @Nullable Exchange receiveNoWait() {
+        return receive(0);
+    }
+
+    @Override
+    public @Nullable Exchange receive(long timeout) {
+        Poller poller = endpoint.engine()
+                .poller(queue, endpoint.getConsumerOptions().settings().retries());
+        long started = System.nanoTime();
+        try {
+            while (true) {
+                Duration left = Duration.ofMillis(timeout).minusNanos(System.nanoTime() - started);
+                Delivery delivery = poller.poll(left, this::mayWait);
+                if (delivery == null) {
+                    return null;
+                }
+                Exchange exchange = TaskExchanges.forDelivery(endpoint, delivery);
+                if (exchange != null) {
+                    exchange.getExchangeExtension().addOnCompletion(RouteOutcome.settling(delivery));
+                    return exchange;
+                }
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw RuntimeCamelException.wrapRuntimeCamelException(e);
+        }
+    }
+
+    private boolean mayWait() {
+        return !isStopping()
+                && !endpoint.getCamelContext().isStopping()
+                && endpoint.getComponent().isStarted();
+    }
+}

@@ -1,0 +1,93 @@
+package io.mysqlqueue.camel;
+
+import io.mysqlqueue.internal.rules.Texts;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Exchange;
+import org.apache.camel.Expression;
+import org.apache.camel.support.LanguageSupport;
+import org.jspecify.annotations.Nullable;
+
+/** A producer option that is unset, a constant or a Simple expression. A constant is checked once, at start. */
+@FunctionalInterface
+interface OptionValue<T> {
+
+    /** Returns null if the option is unset or its expression gives null. */
+    @Nullable
+    T of(Exchange exchange);
+
+    static <T> OptionValue<T> parse(CamelContext context, @Nullable String text, Function<Object, T> convert) {
+        if (text == null || !LanguageSupport.hasSimpleFunction(text)) {
+            T constant = text == null ? null : convert.apply(text);
+            return exchange -> constant;
+        }
+        Expression expression = simple(context, text);
+        return exchange -> {
+            Object value = expression.evaluate(exchange, Object.class);
+            return value == null ? null : convert.apply(value);
+        };
+    }
+
+    /** Like {@link #parse}, for text. Bytes and streams are converted as Camel does elsewhere. */
+    static OptionValue<String> text(CamelContext context, @Nullable String text, UnaryOperator<String> check) {
+        return parse(
+                context, text, value -> check.apply(context.getTypeConverter().convertTo(String.class, value)));
+    }
+
+    /** Reads a key. Simple would turn a null part into nothing, and so give unrelated messages the same key. */
+    static OptionValue<String> key(CamelContext context, String option, @Nullable String text) {
+        if (text == null || !LanguageSupport.hasSimpleFunction(text)) {
+            return text(context, text, key -> Texts.name(option, key));
+        }
+        Map<String, Expression> parts = new LinkedHashMap<>();
+        List<String> template = split(text);
+        template.stream()
+                .filter(LanguageSupport::hasSimpleFunction)
+                .forEach(part -> parts.put(part, simple(context, part)));
+        return exchange -> {
+            StringBuilder key = new StringBuilder();
+            for (String part : template) {
+                Expression function = parts.get(part);
+                String value = function == null ? part : function.evaluate(exchange, String.class);
+                if (value == null) {
+                    throw new IllegalArgumentException(
+                            "%s has a null part: %s. Give that a value before the send.".formatted(option, part));
+                }
+                key.append(value);
+            }
+            return Texts.name(option, key.toString());
+        };
+    }
+
+    /** Cuts a template into its outermost functions and the text between them. */
+    private static List<String> split(String template) {
+        List<String> parts = new ArrayList<>();
+        Matcher marks = Pattern.compile("\\$(?:simple)?\\{|}").matcher(template);
+        int from = 0;
+        int depth = 0;
+        while (marks.find()) {
+            boolean closing = marks.group().equals("}");
+            if (closing ? depth == 1 : depth == 0) {
+                int to = closing ? marks.end() : marks.start();
+                parts.add(template.substring(from, to));
+                from = to;
+            }
+            depth = Math.max(0, depth + (closing ? -1 : 1));
+        }
+        parts.add(template.substring(from));
+        return parts;
+    }
+
+    private static Expression simple(CamelContext context, String text) {
+        Expression expression = context.resolveLanguage("simple").createExpression(text);
+        expression.init(context);
+        return expression;
+    }
+}

@@ -1,0 +1,150 @@
+package io.mysqlqueue.camel;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.mysqlqueue.internal.engine.Outgoing;
+import io.mysqlqueue.internal.rules.Body;
+import io.mysqlqueue.internal.rules.Content;
+import io.mysqlqueue.internal.rules.Durations;
+import io.mysqlqueue.internal.rules.Envelope;
+import io.mysqlqueue.internal.rules.Headers;
+import io.mysqlqueue.internal.rules.Instants;
+import io.mysqlqueue.internal.rules.Sizes;
+import io.mysqlqueue.internal.rules.Texts;
+import io.mysqlqueue.internal.store.Letter;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.Reader;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Exchange;
+import org.jspecify.annotations.Nullable;
+
+/** Turns exchanges into messages to send, as an endpoint's options say. */
+final class OutgoingMessages {
+    private final Destination destination;
+    private final long maxBytes;
+    private final Duration dedupWindow;
+    private final boolean mandatory;
+    private final OptionValue<String> routingKey;
+    private final OptionValue<String> title;
+    private final OptionValue<String> cursor;
+    private final OptionValue<Integer> priority;
+    private final OptionValue<String> expiration;
+    private final OptionValue<String> groupKey;
+    private final OptionValue<String> dedupKey;
+    private final OptionValue<Long> startTime;
+    private final OptionValue<Duration> deliveryDelay;
+    private final OptionValue<Instant> deliverAt;
+
+    OutgoingMessages(MySqlQueueEndpoint endpoint) {
+        CamelContext context = endpoint.getCamelContext();
+        ProducerOptions options = endpoint.getProducerOptions();
+        destination = endpoint.target();
+        maxBytes = endpoint.getComponent().maxMessageBytes();
+        dedupWindow = options.window();
+        mandatory = options.isMandatory();
+        routingKey = OptionValue.text(context, options.getRoutingKey(), key -> Texts.key("routingKey", key));
+        title = OptionValue.text(context, options.getTitle(), Texts::title);
+        cursor = OptionValue.text(context, options.getCursor(), Texts::cursor);
+        priority = OptionValue.parse(context, options.getPriority(), OutgoingMessages::priority);
+        expiration = OptionValue.parse(context, options.getExpiration(), Durations::expiration);
+        groupKey = OptionValue.key(context, "groupKey", options.getGroupKey());
+        dedupKey = OptionValue.key(context, "dedupKey", options.getDedupKey());
+        startTime = OptionValue.parse(
+                context,
+                options.getStartTime(),
+                time -> Instants.parse("startTime", time).getEpochSecond());
+        deliveryDelay = OptionValue.parse(
+                context, options.getDeliveryDelay(), delay -> Durations.parse("deliveryDelay", delay));
+        deliverAt = OptionValue.parse(context, options.getDeliverAt(), time -> Instants.parse("deliverAt", time));
+    }
+
+    Outgoing one(Exchange exchange) {
+        Map<String, @Nullable Object> headers =
+                Headers.travelling(exchange.getMessage().getHeaders());
+        return outgoing(exchange, headers, Headers.encode(headers));
+    }
+
+    /** Makes a message of each element of the body. They share the exchange's headers. */
+    List<Outgoing> batch(Exchange exchange) {
+        Object body = exchange.getMessage().getBody();
+        if (!((body instanceof Object[] array ? Arrays.asList(array) : body) instanceof Iterable<?> elements)) {
+            throw new IllegalArgumentException(
+                    "batch=true needs an Iterable body, not %s. Send a List, or remove the option."
+                            .formatted(
+                                    body == null
+                                            ? "null"
+                                            : "a " + body.getClass().getTypeName()));
+        }
+        Map<String, @Nullable Object> headers =
+                Headers.travelling(exchange.getMessage().getHeaders());
+        String encodedHeaders = Headers.encode(headers);
+        Exchange view = exchange.copy();
+        List<Outgoing> messages = new ArrayList<>();
+        for (Object element : elements) {
+            view.getMessage().setBody(element);
+            messages.add(outgoing(view, headers, encodedHeaders));
+        }
+        return messages;
+    }
+
+    private Outgoing outgoing(
+            Exchange exchange, Map<String, @Nullable Object> headers, @Nullable String encodedHeaders) {
+        Object body = exchange.getMessage().getBody();
+        Object storable = storable(exchange, body);
+        Content content = new Content(Body.encode(storable, maxBytes), encodedHeaders);
+        // A stream can be read only once, and an expression may want the body too.
+        Exchange view = exchange;
+        if (body instanceof InputStream || body instanceof Reader) {
+            view = exchange.copy();
+            view.getMessage().setBody(storable);
+        }
+        Envelope envelope = new Envelope(
+                destination.isExchange() ? destination.name() : "",
+                destination.isExchange() ? requireNonNullElse(routingKey.of(view), "") : destination.name(),
+                requireNonNullElse(title.of(view), ""),
+                requireNonNullElse(cursor.of(view), Envelope.FIRST_CURSOR),
+                priority.of(view),
+                expiration.of(view),
+                groupKey.of(view),
+                startTime.of(view));
+        Letter letter =
+                new Letter(envelope, content, deliveryDelay.of(view), deliverAt.of(view), dedupKey.of(view), null);
+        return new Outgoing(letter, headers, dedupWindow, mandatory);
+    }
+
+    private @Nullable Object storable(Exchange exchange, @Nullable Object body) {
+        if (body == null || Body.isStorable(body)) {
+            return body;
+        }
+        if (body instanceof Reader) {
+            return exchange.getMessage().getBody(String.class);
+        }
+        try (InputStream stream = exchange.getMessage().getBody(InputStream.class)) {
+            if (stream == null) {
+                throw new IllegalArgumentException(
+                        "The body is a %s, which has no stored form. Marshal it to text or bytes first."
+                                .formatted(body.getClass().getTypeName()));
+            }
+            // One byte past the limit is enough to refuse it.
+            return stream.readNBytes(Math.toIntExact(maxBytes + 1));
+        } catch (IOException e) {
+            throw new UncheckedIOException("Could not read the body", e);
+        }
+    }
+
+    private static int priority(Object value) {
+        long priority = Sizes.count("priority", value.toString());
+        if (priority > 255) {
+            throw new IllegalArgumentException("priority must be from 0 to 255, not %d.".formatted(priority));
+        }
+        return (int) priority;
+    }
+}

@@ -1,0 +1,215 @@
+package io.mysqlqueue.camel;
+
+import static io.mysqlqueue.camel.EndpointDeclaration.refuse;
+import static java.util.Objects.requireNonNullElse;
+
+import io.mysqlqueue.internal.rules.Durations;
+import java.time.Duration;
+import org.apache.camel.spi.UriParam;
+import org.apache.camel.spi.UriParams;
+import org.jspecify.annotations.Nullable;
+
+/** How an endpoint sends. The options that describe a task each take a constant or a Simple expression. */
+@UriParams
+public final class ProducerOptions {
+
+    @UriParam(
+            label = "producer",
+            description = "The key that an exchange routes by; empty if unset. A constant or a Simple expression.")
+    private @Nullable String routingKey;
+
+    @UriParam(
+            label = "producer",
+            description = "A line for operators, cut at 255 characters. A constant or a Simple expression.")
+    private @Nullable String title;
+
+    @UriParam(
+            label = "producer",
+            description =
+                    "This task's own TTL. The shorter of it and the queue's applies. A constant or a Simple expression.")
+    private @Nullable String expiration;
+
+    @UriParam(
+            label = "producer",
+            description = "How long after the send the task is due. A constant or a Simple expression.")
+    private @Nullable String deliveryDelay;
+
+    @UriParam(
+            label = "producer",
+            description =
+                    "When the task is due: a date, epoch milliseconds, or ISO-8601 with an offset. A constant or a Simple expression.")
+    private @Nullable String deliverAt;
+
+    @UriParam(
+            label = "producer",
+            description =
+                    "From 0 to 255; higher runs first, in a queue with maxPriority. A constant or a Simple expression.")
+    private @Nullable String priority;
+
+    @UriParam(
+            label = "producer",
+            description = "The cursor that the task starts from; 0 if unset. A constant or a Simple expression.")
+    private @Nullable String cursor;
+
+    @UriParam(
+            label = "producer",
+            description =
+                    "A queue stores only the first task with this key, until that task is gone and dedupWindow has passed. A constant or a Simple expression.")
+    private @Nullable String dedupKey;
+
+    @UriParam(
+            label = "producer",
+            defaultValue = "10m",
+            description = "How long after the first send its dedupKey stays taken, at least.")
+    private @Nullable String dedupWindow;
+
+    @UriParam(
+            label = "producer",
+            description = "Tasks with the same key run one at a time, in order. A constant or a Simple expression.")
+    private @Nullable String groupKey;
+
+    @UriParam(
+            label = "producer,advanced",
+            description =
+                    "The time to store as start_time, for a task that began elsewhere; now, if unset. It delays nothing. Same forms as deliverAt.")
+    private @Nullable String startTime;
+
+    @UriParam(
+            label = "producer",
+            defaultValue = "true",
+            description = "Whether a send to an exchange fails if it reaches no queue.")
+    private boolean mandatory = true;
+
+    @UriParam(
+            label = "producer",
+            defaultValue = "false",
+            description =
+                    "Whether an Iterable body becomes one task for each element, all or none. Expressions see each element as the body.")
+    private boolean batch;
+
+    ProducerOptions() {}
+
+    void check(Destination destination) {
+        refuse(
+                routingKey != null && !destination.isExchange(),
+                "routingKey has no effect on a queue URI. Send to mysqlqueue:exchange:NAME, or to"
+                        + " mysqlqueue:exchange:default to choose a queue for each message.");
+        refuse(
+                !mandatory && !destination.isExchange(),
+                "mandatory=false has no effect on a queue URI. Send to mysqlqueue:exchange:default?routingKey=QUEUE.");
+        refuse(
+                dedupWindow != null && dedupKey == null,
+                "dedupWindow has no effect without a dedupKey. Set that, or remove it.");
+        refuse(
+                deliveryDelay != null && deliverAt != null,
+                "deliveryDelay and deliverAt both say when a task is due. Keep only one.");
+    }
+
+    Duration window() {
+        return Durations.parse("dedupWindow", requireNonNullElse(dedupWindow, "10m"));
+    }
+
+    public @Nullable String getRoutingKey() {
+        return routingKey;
+    }
+
+    public void setRoutingKey(@Nullable String routingKey) {
+        this.routingKey = routingKey;
+    }
+
+    public @Nullable String getTitle() {
+        return title;
+    }
+
+    public void setTitle(@Nullable String title) {
+        this.title = title;
+    }
+
+    public @Nullable String getExpiration() {
+        return expiration;
+    }
+
+    public void setExpiration(@Nullable String expiration) {
+        this.expiration = expiration;
+    }
+
+    public @Nullable String getDeliveryDelay() {
+        return deliveryDelay;
+    }
+
+    public void setDeliveryDelay(@Nullable String deliveryDelay) {
+        this.deliveryDelay = deliveryDelay;
+    }
+
+    public @Nullable String getDeliverAt() {
+        return deliverAt;
+    }
+
+    public void setDeliverAt(@Nullable String deliverAt) {
+        this.deliverAt = deliverAt;
+    }
+
+    public @Nullable String getPriority() {
+        return priority;
+    }
+
+    public void setPriority(@Nullable String priority) {
+        this.priority = priority;
+    }
+
+    public @Nullable String getCursor() {
+        return cursor;
+    }
+
+    public void setCursor(@Nullable String cursor) {
+        this.cursor = cursor;
+    }
+
+    public @Nullable String getDedupKey() {
+        return dedupKey;
+    }
+
+    public void setDedupKey(@Nullable String dedupKey) {
+        this.dedupKey = dedupKey;
+    }
+
+    public @Nullable String getDedupWindow() {
+        return dedupWindow;
+    }
+
+    public void setDedupWindow(@Nullable String dedupWindow) {
+        this.dedupWindow = dedupWindow;
+    }
+
+    public @Nullable String getGroupKey() {
+        return groupKey;
+    }
+
+    public void setGroupKey(@Nullable String groupKey) {
+        this.groupKey = groupKey;
+    }
+
+    public @Nullable String getStartTime() {
+        return startTime;
+    }
+
+    public void setStartTime(@Nullable String startTime) {
+        this.startTime = startTime;
+    }
+
+    public boolean isMandatory() {
+        return mandatory;
+    }
+
+    public void setMandatory(boolean mandatory) {
+        this.mandatory = mandatory;
+    }
+
+    public boolean isBatch() {
+        return batch;
+    }
+
+    public void setBatch(boolean batch) {
+        this.batch = batch;
+    }
+}

@@ -1,0 +1,268 @@
+package io.mysqlqueue.internal.engine;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.mysqlqueue.api.Binding;
+import io.mysqlqueue.api.DeclarationConflictException;
+import io.mysqlqueue.api.ExchangeDefinition;
+import io.mysqlqueue.api.ExchangeType;
+import io.mysqlqueue.api.NotDeclaredException;
+import io.mysqlqueue.api.QueueArguments;
+import io.mysqlqueue.internal.rules.HeadersPattern;
+import io.mysqlqueue.internal.rules.Texts;
+import io.mysqlqueue.internal.store.LengthSql;
+import io.mysqlqueue.internal.store.Position;
+import io.mysqlqueue.internal.store.QueueRow;
+import io.mysqlqueue.internal.store.SearchSql;
+import io.mysqlqueue.internal.store.Sql;
+import io.mysqlqueue.internal.store.TopologySql;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Changes the topology. Every change holds one lock, so nodes that declare at the same moment agree. */
+public final class Declarations {
+    private static final String DEFAULT_EXCHANGE = "default";
+
+    private interface Change {
+        /** Returns whether anything changed. */
+        boolean apply(Sql sql, long version);
+    }
+
+    private final Core core;
+
+    Declarations(Core core) {
+        this.core = core;
+    }
+
+    /** Returns a queue as it stands now, or throws {@link NotDeclaredException}. */
+    public QueueRow require(String queue) {
+        return core.catalog().require(queue);
+    }
+
+    /** Throws {@link NotDeclaredException} unless the exchange exists. */
+    public void requireExchange(String exchange) {
+        if (!core.catalog().snapshot().router().hasExchange(exchange)
+                && !core.catalog().refresh().router().hasExchange(exchange)) {
+            throw NotDeclaredException.exchange(exchange);
+        }
+    }
+
+    /**
+     * Declares a queue.
+     *
+     * @param arguments null to take the queue as it is, or to create an implicit one
+     */
+    public void declareQueue(String name, @Nullable QueueArguments arguments) {
+        Texts.name("A queue's name", name);
+        change((sql, version) -> {
+            QueueRow present = TopologySql.queue(sql, name).orElse(null);
+            if (present == null) {
+                // Tasks left by an earlier queue of this name may sit in lanes that this one lacks.
+                long revision = TopologySql.hasFiledTasks(sql, name) ? version : 0;
+                QueueRow implicit = new QueueRow(name, QueueArguments.NONE, true, false, revision);
+                TopologySql.saveQueue(sql, arguments == null ? implicit : revised(implicit, arguments, version));
+                LengthSql.create(sql, name);
+                return true;
+            }
+            if (arguments != null && present.implicit()) {
+                TopologySql.saveQueue(sql, revised(present, arguments, version));
+                return true;
+            }
+            if (arguments != null && !arguments.equals(present.arguments())) {
+                throw conflict(present, arguments);
+            }
+            TopologySql.touchQueue(sql, name);
+            return false;
+        });
+    }
+
+    /**
+     * Declares an exchange.
+     *
+     * @param type null, with no alternate, to take the exchange as it is or to create an implicit direct one
+     */
+    public void declareExchange(String name, @Nullable ExchangeType type, @Nullable String alternate) {
+        refuseDefault(name, "declared");
+        Texts.name("An exchange's name", name);
+        ExchangeDefinition wanted = new ExchangeDefinition(
+                name,
+                requireNonNullElse(type, ExchangeType.DIRECT),
+                alternate == null ? null : Texts.key("alternateExchange", alternate),
+                type == null && alternate == null);
+        change((sql, version) -> {
+            ExchangeDefinition present = TopologySql.exchange(sql, name).orElse(null);
+            if (present == null || (present.implicit() && !wanted.implicit())) {
+                TopologySql.saveExchange(sql, wanted);
+                return true;
+            }
+            if (!wanted.implicit() && !wanted.equals(present)) {
+                throw new DeclarationConflictException(("Exchange '%s' is %s, but this declaration has %s. Make them"
+                                + " agree, or remove it first with MySqlQueueAdmin.deleteExchange.")
+                        .formatted(name, describe(present), describe(wanted)));
+            }
+            return false;
+        });
+    }
+
+    public void bind(Binding binding) {
+        refuseDefault(binding.exchange(), "bound: it reaches every queue by name");
+        Texts.key("A binding key", binding.routingKey());
+        change((sql, version) -> {
+            ExchangeDefinition exchange = TopologySql.exchange(sql, binding.exchange())
+                    .orElseThrow(() -> NotDeclaredException.exchange(binding.exchange()));
+            existing(sql, binding.queue());
+            if (exchange.type() == ExchangeType.HEADERS || exchange.implicit()) {
+                HeadersPattern.check(binding.arguments());
+            }
+            boolean added = equalTo(sql, binding).isEmpty();
+            if (added) {
+                TopologySql.insertBinding(sql, binding);
+            }
+            return added;
+        });
+    }
+
+    void unbind(Binding binding) {
+        refuseDefault(binding.exchange(), "unbound: it reaches every queue by name");
+        change((sql, version) -> {
+            List<Long> ids = equalTo(sql, binding);
+            ids.forEach(id -> TopologySql.deleteBinding(sql, id));
+            return !ids.isEmpty();
+        });
+    }
+
+    void updateQueue(String name, QueueArguments arguments) {
+        change((sql, version) -> {
+            TopologySql.saveQueue(sql, revised(existing(sql, name), arguments, version));
+            return true;
+        });
+    }
+
+    void setPaused(String name, boolean paused) {
+        change((sql, version) -> {
+            QueueRow queue = existing(sql, name);
+            TopologySql.saveQueue(
+                    sql, new QueueRow(name, queue.arguments(), queue.implicit(), paused, queue.revision()));
+            return true;
+        });
+        core.signals().due(name, Position.HEAD);
+    }
+
+    /** Checks that a queue exists, and puts off its expiry. */
+    void use(String name) {
+        if (require(name).arguments().queueExpires() != null && !touch(name)) {
+            core.catalog().refresh();
+            throw NotDeclaredException.queue(name);
+        }
+    }
+
+    boolean touch(String name) {
+        return core.transactions().oneWrite(sql -> TopologySql.touchQueue(sql, name));
+    }
+
+    /**
+     * Removes a queue and its bindings if a condition holds under the lock.
+     *
+     * @return the highest task id at that moment, since later tasks belong to a successor; empty if it stays
+     */
+    OptionalLong removeQueue(String name, Predicate<Sql> condition) {
+        AtomicReference<OptionalLong> lastId = new AtomicReference<>();
+        change((sql, version) -> {
+            boolean remove = condition.test(sql);
+            lastId.set(remove ? OptionalLong.of(SearchSql.lastId(sql)) : OptionalLong.empty());
+            if (remove) {
+                TopologySql.deleteQueue(sql, name);
+            }
+            return remove;
+        });
+        return requireNonNull(lastId.get());
+    }
+
+    /** Drops what is kept about a removed queue, once its tasks are gone. */
+    void forgetQueue(String name) {
+        change((sql, version) -> {
+            LengthSql.drop(sql, name);
+            return false;
+        });
+    }
+
+    void deleteExchange(String name) {
+        refuseDefault(name, "deleted");
+        change((sql, version) -> {
+            TopologySql.deleteExchange(sql, name);
+            return true;
+        });
+    }
+
+    private void change(Change change) {
+        core.transactions().run(sql -> {
+            long version = TopologySql.lockVersion(sql);
+            if (change.apply(sql, version)) {
+                TopologySql.setVersion(sql, version);
+            }
+        });
+        core.catalog().refresh();
+    }
+
+    private static QueueRow existing(Sql sql, String name) {
+        return TopologySql.queue(sql, name).orElseThrow(() -> NotDeclaredException.queue(name));
+    }
+
+    private static QueueRow revised(QueueRow queue, QueueArguments arguments, long version) {
+        boolean needsFiling = queue.revision() > 0
+                || arguments.messageTtl() != null
+                || arguments.maxPriority() != null
+                || arguments.maxLength() != null
+                || arguments.maxLengthBytes() != null;
+        return new QueueRow(queue.name(), arguments, false, queue.paused(), needsFiling ? version : 0);
+    }
+
+    private static List<Long> equalTo(Sql sql, Binding binding) {
+        return TopologySql.bindingsLike(sql, binding).stream()
+                .filter(row -> HeadersPattern.same(row.binding().arguments(), binding.arguments()))
+                .map(TopologySql.BindingRow::id)
+                .toList();
+    }
+
+    private static void refuseDefault(String exchange, String action) {
+        if (exchange.isEmpty() || exchange.equals(DEFAULT_EXCHANGE)) {
+            throw new IllegalArgumentException(
+                    "The default exchange cannot be %s. Use an exchange with a name of its own.".formatted(action));
+        }
+    }
+
+    private static String describe(ExchangeDefinition exchange) {
+        return "type %s with %s"
+                .formatted(
+                        exchange.type(),
+                        exchange.alternateExchange() == null
+                                ? "no alternate exchange"
+                                : "alternate exchange '" + exchange.alternateExchange() + "'");
+    }
+
+    private static DeclarationConflictException conflict(QueueRow present, QueueArguments wanted) {
+        Map<String, Object> stored = present.arguments().toMap();
+        String differences = QueueArguments.NAMES.stream()
+                .filter(name -> !Objects.equals(stored.get(name), wanted.toMap().get(name)))
+                .map(name -> "%s is %s, not %s"
+                        .formatted(
+                                name,
+                                show(stored.get(name)),
+                                show(wanted.toMap().get(name))))
+                .collect(Collectors.joining("; "));
+        return new DeclarationConflictException(("Queue '%s' exists with other arguments: %s. Make the declaration"
+                        + " agree, or change the queue with MySqlQueueAdmin.updateQueue.")
+                .formatted(present.name(), differences));
+    }
+
+    private static String show(@Nullable Object argument) {
+        return argument instanceof String text ? "'" + text + "'" : Objects.toString(argument, "unset");
+    }
+}

@@ -1,0 +1,69 @@
+package io.mysqlqueue.internal.engine;
+
+import io.mysqlqueue.internal.rules.RetryPolicy;
+import io.mysqlqueue.internal.store.NodeSql;
+import io.mysqlqueue.internal.store.TopologySql;
+import java.util.List;
+import java.util.TreeSet;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Takes back the tasks of nodes whose leases have lapsed. */
+final class Reclaimer {
+    private static final Logger LOG = LoggerFactory.getLogger(Reclaimer.class);
+
+    private final Core core;
+    private final Lease lease;
+    private final Function<String, RetryPolicy> retries;
+    // Tasks can also be orphaned with no lapsed row to show for it, if a reclaiming node dies half-way.
+    private final Pacer routineSearch;
+    private boolean orphansLikely;
+    private long trustedFrom = System.nanoTime();
+    private long lastContact = System.nanoTime();
+
+    Reclaimer(Core core, Lease lease, Function<String, RetryPolicy> retries) {
+        this.core = core;
+        this.lease = lease;
+        this.retries = retries;
+        routineSearch = new Pacer(lease.timeout(), 100);
+    }
+
+    boolean reclaim() {
+        List<NodeSql.Node> nodes = core.transactions().read(NodeSql::all);
+        long now = System.nanoTime();
+        long grace = lease.timeout().toNanos() / 2;
+        if (now - lastContact > grace) {
+            // The database was away for everyone, perhaps, so the others get time to renew.
+            trustedFrom = now + grace;
+        }
+        lastContact = now;
+        if (now - trustedFrom >= 0) {
+            nodes.stream().filter(node -> !node.live()).forEach(this::remove);
+        }
+        if (!orphansLikely && !routineSearch.isDue()) {
+            return false;
+        }
+        List<NodeSql.Held> orphans =
+                core.transactions().read(sql -> routineSearch.measure(() -> NodeSql.orphans(sql, Batches.SIZE)));
+        if (!orphans.isEmpty()) {
+            List<Settlement> crashes = orphans.stream()
+                    .map(task -> Settlement.crash(task, retries.apply(task.queue())))
+                    .toList();
+            int reclaimed = core.transactions().own(sql -> core.settler().apply(sql, crashes));
+            LOG.warn("Reclaimed {} task(s) from nodes that stopped renewing their leases", reclaimed);
+        }
+        orphansLikely = orphans.size() == Batches.SIZE;
+        return orphansLikely;
+    }
+
+    private void remove(NodeSql.Node node) {
+        orphansLikely = true;
+        core.transactions().run(sql -> {
+            if (NodeSql.removeIfLapsed(sql, node.id())) {
+                // Its queues were in use until now.
+                new TreeSet<>(node.consumers().keySet()).forEach(queue -> TopologySql.touchQueue(sql, queue));
+            }
+        });
+    }
+}

@@ -1,0 +1,238 @@
+package io.mysqlqueue.internal.store;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.mysqlqueue.api.MessageTooLargeException;
+import io.mysqlqueue.internal.rules.Body;
+import io.mysqlqueue.internal.rules.Envelope;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Inserts tasks, many to a statement, within the server's packet limit. */
+public final class TaskInserts {
+    private static final int MOST_ROWS = 1000;
+    private static final long MOST_BYTES = 4 << 20;
+    /** Room for a statement's own text and a row's short columns, all escaped. */
+    private static final int ROW_OVERHEAD = 256;
+
+    private static final int PACKET_MARGIN = 32 * 1024;
+
+    /** A value in SQL, with its one argument. */
+    private record Value(String expression, Object argument) {}
+
+    /** A column, and its value for a task: null for the default. */
+    private record Column(String name, Function<NewTask, @Nullable Value> value) {
+        static Column plain(String name, Function<NewTask, @Nullable Object> value) {
+            return new Column(name, task -> {
+                Object argument = value.apply(task);
+                return argument == null ? null : new Value("?", argument);
+            });
+        }
+
+        static Column envelope(String name, Function<Envelope, @Nullable Object> value) {
+            return plain(name, task -> value.apply(task.letter().envelope()));
+        }
+    }
+
+    private static final List<Column> COLUMNS = List.of(
+            Column.plain("worker", task -> task.queue().name()),
+            Column.plain("params", task -> body(task).bytes()),
+            Column.plain(
+                    "body_type", task -> unless("text", body(task).type().name().toLowerCase(Locale.ROOT))),
+            Column.plain("headers", task -> task.letter().content().headers()),
+            Column.envelope("queue_title", envelope -> unless("", envelope.title())),
+            Column.envelope("cursor_id", envelope -> unless(Envelope.FIRST_CURSOR, envelope.cursor())),
+            Column.envelope("start_time", Envelope::startTime),
+            Column.envelope("exchange_name", envelope -> unless("", envelope.exchange())),
+            Column.plain(
+                    "routing_key",
+                    task -> unless(task.queue().name(), task.letter().envelope().routingKey())),
+            Column.envelope("priority", Envelope::priority),
+            Column.envelope("expiration", Envelope::expiration),
+            Column.envelope("group_key", Envelope::groupKey),
+            Column.plain("dedup_key", task -> task.letter().dedupKey()),
+            Column.plain("errmsg", task -> task.letter().error()),
+            Column.plain("status", task -> task.filing() == NewTask.Filing.PARKED ? "failure" : null),
+            Column.plain(
+                    "revision", task -> isFiled(task) ? unless(0L, task.queue().revision()) : null),
+            Column.plain("lane", task -> unless(0, lane(task))),
+            Column.plain(
+                    "counted_bytes",
+                    task -> isFiled(task) && task.queue().isLimited()
+                            ? task.letter().size()
+                            : null),
+            new Column("due_time", task -> due(task.letter())),
+            new Column("expires_at", TaskInserts::deadline));
+
+    private TaskInserts() {}
+
+    /** Refuses a letter that the server could not hold, or could not send back. */
+    public static void checkFits(Letter letter, ServerLimits limits) {
+        long bare = letter.size() + escapedTextSize(letter) + PACKET_MARGIN;
+        if (bare > limits.maxPacket()) {
+            throw new MessageTooLargeException(("The message needs about %d bytes, but the server's"
+                            + " max_allowed_packet is %d. Raise that, or send a reference to the data.")
+                    .formatted(bare, limits.maxPacket()));
+        }
+    }
+
+    /** Returns whether these go in with a single statement, which is atomic by itself. */
+    public static boolean fitOneStatement(List<Letter> letters, ServerLimits limits) {
+        return letters.size() <= MOST_ROWS
+                && letters.stream().mapToLong(TaskInserts::escapedSize).sum() <= budget(limits);
+    }
+
+    /** Inserts the tasks in order, and returns their ids. */
+    public static long[] insert(Sql sql, List<NewTask> tasks) {
+        long budget = budget(sql.limits());
+        long[] ids = new long[tasks.size()];
+        for (int from = 0, to; from < tasks.size(); from = to) {
+            long bytes = escapedSize(tasks.get(from).letter());
+            for (to = from + 1; to < tasks.size() && to - from < MOST_ROWS; to++) {
+                bytes += escapedSize(tasks.get(to).letter());
+                if (bytes > budget) {
+                    break;
+                }
+            }
+            boolean tooLong = escapedSize(tasks.get(from).letter()) > budget;
+            long first = tooLong ? insertInPieces(sql, tasks.get(from)) : insertRows(sql, tasks.subList(from, to));
+            // InnoDB reserves the ids of one INSERT ... VALUES together.
+            for (int i = from; i < to; i++) {
+                ids[i] = first + (long) (i - from) * sql.limits().idStep();
+            }
+        }
+        return ids;
+    }
+
+    private static long insertRows(Sql sql, List<NewTask> tasks) {
+        return insertRows(sql, tasks, COLUMNS);
+    }
+
+    // Only the columns that some row needs are named, so an unused feature costs the server nothing to parse.
+    private static long insertRows(Sql sql, List<NewTask> tasks, List<Column> columns) {
+        List<Column> used = new ArrayList<>();
+        for (Column column : columns) {
+            for (NewTask task : tasks) {
+                if (column.value().apply(task) != null) {
+                    used.add(column);
+                    break;
+                }
+            }
+        }
+        StringBuilder statement = new StringBuilder("INSERT INTO mysqlqueue_task (")
+                .append(used.stream().map(Column::name).collect(Collectors.joining(", ")))
+                .append(") VALUES ");
+        List<Object> arguments = new ArrayList<>();
+        String opening = "(";
+        for (NewTask task : tasks) {
+            String separator = opening;
+            for (Column column : used) {
+                Value value = column.value().apply(task);
+                statement.append(separator).append(value == null ? "DEFAULT" : value.expression());
+                if (value != null) {
+                    arguments.add(value.argument());
+                }
+                separator = ",";
+            }
+            statement.append(')');
+            opening = ",(";
+        }
+        return sql.insert(statement.toString(), arguments.toArray());
+    }
+
+    // Drivers may double a body's size by escaping it, so one that fits a packet can still need several statements.
+    private static long insertInPieces(Sql sql, NewTask task) {
+        List<Column> columns = COLUMNS.stream()
+                .map(column -> column.name().equals("params") ? Column.plain("params", any -> new byte[0]) : column)
+                .toList();
+        long id = insertRows(sql, List.of(task), columns);
+        byte[] body = body(task).bytes();
+        // Each append rewrites the value, so few pieces keep the cost in proportion to the size.
+        long largest = (sql.limits().maxPacket() - PACKET_MARGIN) / 2;
+        int piece = (int) Math.min(largest, Math.max(MOST_BYTES, body.length / 4 + 1));
+        for (long from = 0; from < body.length; from += piece) {
+            sql.update(
+                    "UPDATE mysqlqueue_task SET params = CONCAT(params, ?) WHERE queue_id = ?",
+                    Arrays.copyOfRange(body, (int) from, (int) Math.min(body.length, from + piece)),
+                    id);
+        }
+        return id;
+    }
+
+    private static long budget(ServerLimits limits) {
+        return Math.min(MOST_BYTES, limits.maxPacket() - PACKET_MARGIN);
+    }
+
+    private static long escapedSize(Letter letter) {
+        return 2 * letter.size() + escapedTextSize(letter);
+    }
+
+    // A char takes at most three bytes in UTF-8, or two when escaped. The queue's name is allowed its longest.
+    private static long escapedTextSize(Letter letter) {
+        Envelope envelope = letter.envelope();
+        long chars = 255L * 2
+                + length(letter.content().headers())
+                + length(letter.error())
+                + length(letter.dedupKey())
+                + length(envelope.title())
+                + length(envelope.cursor())
+                + length(envelope.exchange())
+                + length(envelope.routingKey())
+                + length(envelope.groupKey());
+        return 3 * chars + ROW_OVERHEAD;
+    }
+
+    private static int length(@Nullable String text) {
+        return text == null ? 0 : text.length();
+    }
+
+    private static Body body(NewTask task) {
+        return task.letter().content().body();
+    }
+
+    private static boolean isFiled(NewTask task) {
+        return task.filing() == NewTask.Filing.FILED;
+    }
+
+    private static int lane(NewTask task) {
+        Integer priority = task.letter().envelope().priority();
+        return priority == null || !isFiled(task)
+                ? 0
+                : Math.min(priority, task.queue().topLane());
+    }
+
+    private static @Nullable Value due(Letter letter) {
+        if (letter.deliverAt() != null) {
+            long at = Sql.micros(Duration.between(Instant.EPOCH, letter.deliverAt()));
+            return new Value("GREATEST(UTC_TIMESTAMP(6), CAST(? AS DATETIME(6)))", Sql.datetime(at));
+        }
+        return letter.delay() == null
+                ? null
+                : new Value("UTC_TIMESTAMP(6) + INTERVAL ? MICROSECOND", Sql.micros(letter.delay()));
+    }
+
+    private static @Nullable Value deadline(NewTask task) {
+        Duration ttl = task.queue().ttl(task.letter().envelope().expiration());
+        if (ttl == null || task.filing() == NewTask.Filing.PARKED) {
+            return null;
+        }
+        // MySQL fills in a default expression only after the listed values, so due_time cannot be read back here.
+        Letter letter = task.letter();
+        if (letter.deliverAt() != null) {
+            return new Value("due_time + INTERVAL ? MICROSECOND", Sql.micros(ttl));
+        }
+        Duration delay = requireNonNullElse(letter.delay(), Duration.ZERO);
+        return new Value("UTC_TIMESTAMP(6) + INTERVAL ? MICROSECOND", Sql.micros(delay.plus(ttl)));
+    }
+
+    private static @Nullable Object unless(Object usual, Object value) {
+        return usual.equals(value) ? null : value;
+    }
+}

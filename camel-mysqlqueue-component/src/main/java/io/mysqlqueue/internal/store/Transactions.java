@@ -1,0 +1,170 @@
+package io.mysqlqueue.internal.store;
+
+import io.mysqlqueue.api.CommitInDoubtException;
+import io.mysqlqueue.api.DatabaseException;
+import java.sql.Connection;
+import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import javax.sql.DataSource;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/**
+ * Runs work in a transaction of its own or in the caller's. Own work is repeated after a deadlock or a failover, so it
+ * must leave nothing behind but through {@link Sql#afterCommit}. Work in a caller's transaction is never repeated: a
+ * deadlock has undone the caller's writes too.
+ */
+public final class Transactions {
+    private static final Pattern PREFIX = Pattern.compile("[A-Za-z0-9_]{1,30}");
+    private static final Duration REPEAT_FOR = Duration.ofSeconds(5);
+
+    private enum Mode {
+        READ,
+        ONE_WRITE,
+        TRANSACTION
+    }
+
+    private final CallerTransaction caller;
+    private final String prefix;
+    private final Duration networkTimeout;
+    private volatile ServerLimits limits = ServerLimits.UNKNOWN;
+
+    public Transactions(DataSource dataSource, String prefix, Duration networkTimeout) {
+        if (!PREFIX.matcher(prefix).matches()) {
+            throw new IllegalArgumentException(
+                    "tablePrefix must be 1 to 30 letters, digits or underscores, not '%s'.".formatted(prefix));
+        }
+        this.caller = new CallerTransaction(dataSource);
+        this.prefix = prefix;
+        this.networkTimeout = networkTimeout;
+    }
+
+    /** Runs work in a new READ COMMITTED transaction, whatever the caller has open. */
+    public <T> T own(Function<Sql, T> work) {
+        return repeating(Mode.TRANSACTION, work);
+    }
+
+    /** Like {@link #own}, for work with no result. */
+    public void run(Consumer<Sql> work) {
+        own(sql -> {
+            work.accept(sql);
+            return true;
+        });
+    }
+
+    /** Runs plain reads, each of which sees what is committed by then. */
+    public <T> T read(Function<Sql, T> work) {
+        return repeating(Mode.READ, work);
+    }
+
+    /** Runs a single write in one round trip. */
+    public <T> T oneWrite(Function<Sql, T> work) {
+        return repeating(Mode.ONE_WRITE, work);
+    }
+
+    /** Returns whether this thread has a Spring transaction open on the DataSource. */
+    public boolean canJoin() {
+        return caller.connection() != null;
+    }
+
+    /** Runs work in the caller's transaction if there is one, and otherwise in its own. */
+    public <T> T joinOrOwn(Function<Sql, T> work) {
+        Connection connection = caller.connection();
+        if (connection == null) {
+            return own(work);
+        }
+        Sql sql = new Sql(connection, prefix, limits, true);
+        T result = Borrowed.withTimeout(connection, networkTimeout, () -> work.apply(sql));
+        TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+            @Override
+            public void afterCommit() {
+                sql.committed();
+            }
+        });
+        return result;
+    }
+
+    /** Returns a connection that stays out of the pool, so that busy routes cannot starve its user. */
+    public ReservedConnection reserve(Duration timeout) {
+        return new ReservedConnection(() -> Borrowed.from(caller.pool(), timeout), this::sqlOn);
+    }
+
+    public ServerLimits limits() {
+        return limits;
+    }
+
+    public void setLimits(ServerLimits limits) {
+        this.limits = limits;
+    }
+
+    private Sql sqlOn(Borrowed borrowed) {
+        return new Sql(borrowed.connection(), prefix, limits, false);
+    }
+
+    private <T> T repeating(Mode mode, Function<Sql, T> work) {
+        long started = System.nanoTime();
+        for (int attempt = 1; ; attempt++) {
+            Borrowed borrowed = Borrowed.from(caller.pool(), networkTimeout);
+            Sql sql = sqlOn(borrowed);
+            T result;
+            try (borrowed) {
+                result = once(borrowed, sql, mode, work);
+            } catch (DatabaseException failure) {
+                boolean passing =
+                        Failures.isConflict(failure.getCause()) || Failures.spoilsConnection(failure.getCause());
+                if (!passing || System.nanoTime() - started > REPEAT_FOR.toNanos()) {
+                    throw failure;
+                }
+                LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(attempt * 2_000_000L));
+                continue;
+            }
+            // The connection is back in the pool, so an action that needs one cannot deadlock on it.
+            sql.committed();
+            return result;
+        }
+    }
+
+    // START TRANSACTION takes fewer round trips than switching auto-commit, and leaves no state on the connection.
+    private static <T> T once(Borrowed borrowed, Sql sql, Mode mode, Function<Sql, T> work) {
+        boolean open = mode == Mode.TRANSACTION || !borrowed.autoCommits();
+        boolean committing = !open && mode == Mode.ONE_WRITE;
+        try {
+            if (mode == Mode.TRANSACTION) {
+                sql.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
+                sql.execute("START TRANSACTION");
+            }
+            T result = work.apply(sql);
+            if (open) {
+                committing = mode != Mode.READ;
+                sql.execute("COMMIT");
+                open = false;
+            }
+            return result;
+        } catch (DatabaseException failure) {
+            if (Failures.spoilsConnection(failure.getCause())) {
+                borrowed.evict();
+                open = false;
+            }
+            if (committing && Failures.isDisconnect(failure.getCause())) {
+                throw new CommitInDoubtException(failure.getCause());
+            }
+            throw failure;
+        } finally {
+            if (open) {
+                rollBack(borrowed, sql);
+            }
+        }
+    }
+
+    private static void rollBack(Borrowed borrowed, Sql sql) {
+        try {
+            sql.execute("ROLLBACK");
+        } catch (DatabaseException unusable) {
+            borrowed.evict();
+        }
+    }
+}

@@ -1,0 +1,99 @@
+package io.mysqlqueue.internal.store;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves tasks between states. But for {@link #complete}, the rows must already be locked. Each move leaves its rows
+ * unfiled, so that the next holder of the queue's lock works out their lane, deadline and length afresh.
+ */
+public final class TransitionSql {
+    private static final String MOVE = """
+            UPDATE mysqlqueue_task FORCE INDEX (PRIMARY)
+               SET runkey = NULL, request = NULL, revision = 0, lane = 0, counted_bytes = NULL, %s
+             WHERE queue_id IN (%s)""";
+
+    private TransitionSql() {}
+
+    /** Deletes finished tasks that are still held under the runkey, and returns how many were. */
+    public static int complete(Sql sql, String runkey, List<Long> ids) {
+        return sql.update("""
+                DELETE mysqlqueue_task FROM mysqlqueue_task FORCE INDEX (PRIMARY)
+                 WHERE queue_id IN (%s) AND runkey = ?""".formatted(Sql.idList(ids)), runkey);
+    }
+
+    /** Puts unstarted tasks back in their old places. */
+    public static void release(Sql sql, List<Long> ids) {
+        move(sql, ids, "status = 'hibernate'");
+    }
+
+    /** Puts a task back: in its old place, unless it is to wait. */
+    public static void requeue(Sql sql, long id, Duration delay) {
+        move(sql, List.of(id), """
+                status = 'hibernate', requeues = LEAST(requeues, 2147483646) + 1, crashes = 0,
+                first_due_time = COALESCE(first_due_time, due_time),
+                due_time = IF(? = 0, due_time, UTC_TIMESTAMP(6) + INTERVAL ? MICROSECOND)""", Sql.micros(delay), Sql.micros(delay));
+    }
+
+    /** Charges an attempt and schedules the next. */
+    public static void backOff(Sql sql, long id, Duration delay, @Nullable String error, boolean crashed) {
+        move(sql, List.of(id), """
+                status = 'hibernate', attempts = LEAST(attempts, 2147483645) + 1, crashes = IF(?, crashes + 1, 0),
+                errmsg = COALESCE(?, errmsg), first_due_time = COALESCE(first_due_time, due_time),
+                due_time = UTC_TIMESTAMP(6) + INTERVAL ? MICROSECOND""", crashed, error, Sql.micros(delay));
+    }
+
+    /** Saves a cursor and queues the next step behind the tasks now due. */
+    public static void step(Sql sql, long id, String cursor, @Nullable Long remaining, Duration delay) {
+        move(sql, List.of(id), """
+                status = 'hibernate', cursor_id = ?, remaining = ?, stepped = TRUE, expires_at = NULL,
+                attempts = 0, requeues = 0, crashes = 0, errmsg = NULL,
+                due_time = UTC_TIMESTAMP(6) + INTERVAL ? MICROSECOND""", cursor, remaining, Sql.micros(delay));
+    }
+
+    /** Gives up on tasks, charging an attempt if one has just ended. */
+    public static void fail(Sql sql, List<Long> ids, String error, boolean attempted) {
+        move(sql, ids, """
+                status = 'failure', errmsg = ?, attempts = attempts + ?, expires_at = NULL,
+                due_time = UTC_TIMESTAMP(6)""", error, attempted ? 1 : 0);
+    }
+
+    public static void pause(Sql sql, List<Long> ids) {
+        move(sql, ids, "status = 'paused', expires_at = NULL");
+    }
+
+    /** Puts paused tasks back in their old places, with a fresh TTL. */
+    public static void resume(Sql sql, List<Long> ids) {
+        move(sql, ids, """
+                status = 'hibernate', first_due_time = GREATEST(due_time, UTC_TIMESTAMP(6)),
+                expires_at = IF(stepped, NULL, GREATEST(due_time, UTC_TIMESTAMP(6))
+                                               + INTERVAL (CAST(expiration AS SIGNED) * 1000) MICROSECOND)""");
+    }
+
+    /** Makes tasks due now, with fresh attempts and a fresh TTL. */
+    public static void restart(Sql sql, List<Long> ids) {
+        move(sql, ids, """
+                status = 'hibernate', attempts = 0, requeues = 0, crashes = 0,
+                due_time = UTC_TIMESTAMP(6), first_due_time = UTC_TIMESTAMP(6),
+                expires_at = IF(stepped, NULL,
+                                UTC_TIMESTAMP(6) + INTERVAL (CAST(expiration AS SIGNED) * 1000) MICROSECOND)""");
+    }
+
+    /** Leaves a request on running tasks, for when their steps end. */
+    public static void request(Sql sql, List<Long> ids, TaskRow.Request request) {
+        if (!ids.isEmpty()) {
+            sql.update(
+                    "UPDATE mysqlqueue_task FORCE INDEX (PRIMARY) SET request = ? WHERE queue_id IN (%s)"
+                            .formatted(Sql.idList(ids)),
+                    request == TaskRow.Request.NONE ? null : request.name().toLowerCase(Locale.ROOT));
+        }
+    }
+
+    private static void move(Sql sql, List<Long> ids, String changes, @Nullable Object... arguments) {
+        if (!ids.isEmpty()) {
+            sql.update(MOVE.formatted(changes, Sql.idList(ids)), arguments);
+        }
+    }
+}
