@@ -1,5 +1,6 @@
 package io.mysqlqueue.api;
 
+import java.io.InputStream;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -88,4 +89,15 @@ public interface MySqlQueueAdmin {
 
     /** Reads all queues, exchanges and bindings. */
     Topology topology();
+
+    /**
+     * Declares the queues, exchanges and bindings of a RabbitMQ {@code definitions.json}, all or none, with its policies
+     * folded into arguments. Nothing is removed, and a repeat changes nothing. The stream is left open.
+     *
+     * @param vhost the vhost to import; null will do if the file uses only one
+     * @param dryRun true to change nothing, and get conflicts in the report
+     * @throws IllegalArgumentException if the file is malformed, or the vhost is unknown or needed
+     * @throws DeclarationConflictException if a queue or exchange exists with other settings
+     */
+    ImportReport importDefinitions(InputStream json, @Nullable String vhost, boolean dryRun);
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.mysqlqueue.api.Binding;
 import io.mysqlqueue.api.ExchangeType;
+import io.mysqlqueue.api.ImportReport;
 import io.mysqlqueue.api.MySqlQueueAdmin;
 import io.mysqlqueue.api.QueueArguments;
 import io.mysqlqueue.api.QueueStatus;
@@ -11,9 +12,11 @@ import io.mysqlqueue.api.Task;
 import io.mysqlqueue.api.TaskDetail;
 import io.mysqlqueue.api.TaskFilter;
 import io.mysqlqueue.api.Topology;
+import io.mysqlqueue.internal.rules.RabbitMqDefinitions;
 import io.mysqlqueue.internal.store.SearchSql;
 import io.mysqlqueue.internal.store.TaskRow;
 import io.mysqlqueue.internal.store.TaskRows;
+import java.io.InputStream;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -154,5 +157,10 @@ final class Admin implements MySqlQueueAdmin {
     @Override
     public Topology topology() {
         return core.catalog().refresh().topology();
+    }
+
+    @Override
+    public ImportReport importDefinitions(InputStream json, @Nullable String vhost, boolean dryRun) {
+        return DefinitionsImport.run(RabbitMqDefinitions.read(json, vhost), topology(), declarations, dryRun);
     }
 }

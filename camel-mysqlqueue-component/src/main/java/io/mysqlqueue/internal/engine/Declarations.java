@@ -9,6 +9,7 @@ import io.mysqlqueue.api.ExchangeDefinition;
 import io.mysqlqueue.api.ExchangeType;
 import io.mysqlqueue.api.NotDeclaredException;
 import io.mysqlqueue.api.QueueArguments;
+import io.mysqlqueue.api.Topology;
 import io.mysqlqueue.internal.rules.HeadersPattern;
 import io.mysqlqueue.internal.rules.Texts;
 import io.mysqlqueue.internal.store.LengthSql;
@@ -17,6 +18,7 @@ import io.mysqlqueue.internal.store.QueueRow;
 import io.mysqlqueue.internal.store.SearchSql;
 import io.mysqlqueue.internal.store.Sql;
 import io.mysqlqueue.internal.store.TopologySql;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -60,8 +62,12 @@ public final class Declarations {
      * @param arguments null to take the queue as it is, or to create an implicit one
      */
     public void declareQueue(String name, @Nullable QueueArguments arguments) {
+        change(declaringQueue(name, arguments));
+    }
+
+    private static Change declaringQueue(String name, @Nullable QueueArguments arguments) {
         Texts.name("A queue's name", name);
-        change((sql, version) -> {
+        return (sql, version) -> {
             QueueRow present = TopologySql.queue(sql, name).orElse(null);
             if (present == null) {
                 // Tasks left by an earlier queue of this name may sit in lanes that this one lacks.
@@ -76,11 +82,11 @@ public final class Declarations {
                 return true;
             }
             if (arguments != null && !arguments.equals(present.arguments())) {
-                throw conflict(present, arguments);
+                throw conflict(name, present.arguments(), arguments);
             }
             TopologySql.touchQueue(sql, name);
             return false;
-        });
+        };
     }
 
     /**
@@ -89,6 +95,10 @@ public final class Declarations {
      * @param type null, with no alternate, to take the exchange as it is or to create an implicit direct one
      */
     public void declareExchange(String name, @Nullable ExchangeType type, @Nullable String alternate) {
+        change(declaringExchange(name, type, alternate));
+    }
+
+    private static Change declaringExchange(String name, @Nullable ExchangeType type, @Nullable String alternate) {
         refuseDefault(name, "declared");
         Texts.name("An exchange's name", name);
         ExchangeDefinition wanted = new ExchangeDefinition(
@@ -96,25 +106,27 @@ public final class Declarations {
                 requireNonNullElse(type, ExchangeType.DIRECT),
                 alternate == null ? null : Texts.key("alternateExchange", alternate),
                 type == null && alternate == null);
-        change((sql, version) -> {
+        return (sql, version) -> {
             ExchangeDefinition present = TopologySql.exchange(sql, name).orElse(null);
             if (present == null || (present.implicit() && !wanted.implicit())) {
                 TopologySql.saveExchange(sql, wanted);
                 return true;
             }
             if (!wanted.implicit() && !wanted.equals(present)) {
-                throw new DeclarationConflictException(("Exchange '%s' is %s, but this declaration has %s. Make them"
-                                + " agree, or remove it first with MySqlQueueAdmin.deleteExchange.")
-                        .formatted(name, describe(present), describe(wanted)));
+                throw conflict(present, wanted);
             }
             return false;
-        });
+        };
     }
 
     public void bind(Binding binding) {
+        change(adding(binding));
+    }
+
+    private static Change adding(Binding binding) {
         refuseDefault(binding.exchange(), "bound: it reaches every queue by name");
         Texts.key("A binding key", binding.routingKey());
-        change((sql, version) -> {
+        return (sql, version) -> {
             ExchangeDefinition exchange = TopologySql.exchange(sql, binding.exchange())
                     .orElseThrow(() -> NotDeclaredException.exchange(binding.exchange()));
             existing(sql, binding.queue());
@@ -126,6 +138,23 @@ public final class Declarations {
                 TopologySql.insertBinding(sql, binding);
             }
             return added;
+        };
+    }
+
+    /** Declares everything in one transaction. */
+    void declareAll(Topology topology) {
+        List<Change> changes = new ArrayList<>();
+        topology.queues().forEach(queue -> changes.add(declaringQueue(queue.name(), queue.arguments())));
+        topology.exchanges()
+                .forEach(exchange ->
+                        changes.add(declaringExchange(exchange.name(), exchange.type(), exchange.alternateExchange())));
+        topology.bindings().forEach(binding -> changes.add(adding(binding)));
+        change((sql, version) -> {
+            boolean changed = false;
+            for (Change next : changes) {
+                changed |= next.apply(sql, version);
+            }
+            return changed;
         });
     }
 
@@ -247,8 +276,14 @@ public final class Declarations {
                                 : "alternate exchange '" + exchange.alternateExchange() + "'");
     }
 
-    private static DeclarationConflictException conflict(QueueRow present, QueueArguments wanted) {
-        Map<String, Object> stored = present.arguments().toMap();
+    static DeclarationConflictException conflict(ExchangeDefinition present, ExchangeDefinition wanted) {
+        return new DeclarationConflictException(("Exchange '%s' is %s, but this declaration has %s. Make them agree, or"
+                        + " remove it first with MySqlQueueAdmin.deleteExchange.")
+                .formatted(present.name(), describe(present), describe(wanted)));
+    }
+
+    static DeclarationConflictException conflict(String queue, QueueArguments present, QueueArguments wanted) {
+        Map<String, Object> stored = present.toMap();
         String differences = QueueArguments.NAMES.stream()
                 .filter(name -> !Objects.equals(stored.get(name), wanted.toMap().get(name)))
                 .map(name -> "%s is %s, not %s"
@@ -259,7 +294,7 @@ public final class Declarations {
                 .collect(Collectors.joining("; "));
         return new DeclarationConflictException(("Queue '%s' exists with other arguments: %s. Make the declaration"
                         + " agree, or change the queue with MySqlQueueAdmin.updateQueue.")
-                .formatted(present.name(), differences));
+                .formatted(queue, differences));
     }
 
     private static String show(@Nullable Object argument) {

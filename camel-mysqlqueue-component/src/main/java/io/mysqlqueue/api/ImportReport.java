@@ -1,0 +1,18 @@
+package io.mysqlqueue.api;
+
+import java.util.List;
+
+/**
+ * What {@link MySqlQueueAdmin#importDefinitions} declared, or in a dry run would declare.
+ *
+ * @param topology what the file holds for the vhost, with its policies folded into arguments
+ * @param unsupported one line for each thing that is left out or will behave differently here
+ * @param conflicts one line for each queue or exchange that exists with other settings; only a dry run returns any
+ */
+public record ImportReport(Topology topology, List<String> unsupported, List<String> conflicts) {
+
+    public ImportReport {
+        unsupported = List.copyOf(unsupported);
+        conflicts = List.copyOf(conflicts);
+    }
+}
