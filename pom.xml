@@ -21,6 +21,7 @@
   <modules>
     <module>test-support</module>
     <module>camel-mysqlqueue-component</module>
+    <module>examples</module>
   </modules>
 
   <properties>
@@ -190,7 +191,7 @@
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
               <compilerArgs>
-                <arg>-Xlint:all,-processing,-classfile</arg>
+                <arg>-Xlint:all,-processing,-classfile,-try</arg>
                 <arg>${lint.warnings}</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
@@ -214,7 +215,7 @@
                 <id>default-testCompile</id>
                 <configuration>
                   <compilerArgs>
-                    <arg>-Xlint:all,-processing,-classfile</arg>
+                    <arg>-Xlint:all,-processing,-classfile,-try</arg>
                     <arg>${lint.warnings}</arg>
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>

@@ -15,6 +15,7 @@
 
   <properties>
     <camel-prepare-component>true</camel-prepare-component>
+    <failIfNoTests>true</failIfNoTests>
     <generated.sources>${project.build.directory}/generated-sources/camel</generated.sources>
   </properties>
 

@@ -1,0 +1,52 @@
+package io.mysqlqueue.examples.demo;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.mysqlqueue.testing.TestDatabase;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+class DemoTest {
+    private final TestDatabase database = new TestDatabase();
+    private final ByteArrayOutputStream printed = new ByteArrayOutputStream();
+
+    @AfterEach
+    void dropDatabase() {
+        database.close();
+    }
+
+    @Test
+    void everySceneHappensAndNoTableIsLeft() throws Exception {
+        Demo.run(database.dataSource(), new PrintStream(printed, true, UTF_8));
+
+        assertThat(printed.toString(UTF_8))
+                .containsSubsequence(
+                        "order 1 commits: its row is NEW; tasks waiting: 1",
+                        "order 2 rolls back: its row is absent; tasks waiting: 1",
+                        "order 1 is CANCELLED; order 3 is PAID",
+                        "price.feed keeps [price 3, price 4, price 5]",
+                        "price.missed got [price 1, price 2]",
+                        "the task waits at cursor",
+                        "members mailed exactly once: 10000",
+                        "attempt 2: the warehouse is down",
+                        "attempt 3: synced",
+                        "the worker got {\"orderId\": 3}",
+                        "ann 1: the partner says to retry",
+                        "ann 1: delivered",
+                        "ann 2: delivered");
+        assertThat(database.jdbc().queryForList("SHOW TABLES")).isEmpty();
+    }
+
+    @Test
+    void tablesThatAreAlreadyThereAreLeftAlone() {
+        database.jdbc().execute("CREATE TABLE demo_order (id INT PRIMARY KEY)");
+
+        assertThatThrownBy(() -> Demo.run(database.dataSource(), new PrintStream(printed, true, UTF_8)))
+                .hasMessageContaining("demo_order");
+        assertThat(database.jdbc().queryForList("SHOW TABLES", String.class)).containsExactly("demo_order");
+    }
+}
