@@ -16,6 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Stands between clients and a database server as a network would: one that can be slow, break or lead elsewhere. */
@@ -34,7 +35,7 @@ public final class LoopbackProxy implements AutoCloseable {
         SWALLOW_ANSWER
     }
 
-    private record Trap(String text, Mishap mishap, CompletableFuture<Boolean> sprung) {}
+    private record Trap(Pattern statement, Mishap mishap, CompletableFuture<Boolean> sprung) {}
 
     private final DatabaseServer first;
     private final ServerSocket listener;
@@ -93,9 +94,9 @@ public final class LoopbackProxy implements AutoCloseable {
         links.stream().filter(link -> link.silent).forEach(Link::close);
     }
 
-    /** Arranges a mishap for the next request that holds this text. The result completes when it has happened. */
-    public CompletableFuture<Boolean> onNext(String text, Mishap mishap) {
-        Trap next = new Trap(text, mishap, new CompletableFuture<>());
+    /** Arranges a mishap for the next request in which a pattern is found. The result completes when it has happened. */
+    public CompletableFuture<Boolean> onNext(String regex, Mishap mishap) {
+        Trap next = new Trap(Pattern.compile(regex, Pattern.CASE_INSENSITIVE), mishap, new CompletableFuture<>());
         trap.set(next);
         return next.sprung();
     }
@@ -204,7 +205,9 @@ public final class LoopbackProxy implements AutoCloseable {
             }
             Trap set = trap.get();
             if (set != null
-                    && new String(bytes, 0, length, ISO_8859_1).contains(set.text())
+                    && set.statement()
+                            .matcher(new String(bytes, 0, length, ISO_8859_1))
+                            .find()
                     && trap.compareAndSet(set, null)) {
                 switch (set.mishap()) {
                     case CUT_REQUEST, SWALLOW_REQUEST -> spring(set);

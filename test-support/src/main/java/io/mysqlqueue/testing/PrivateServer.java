@@ -87,6 +87,8 @@ public final class PrivateServer implements AutoCloseable {
     private List<String> command(String program, List<String> arguments) {
         List<String> command =
                 new ArrayList<>(List.of(program, "--no-defaults", "--datadir=" + folder.resolve("data")));
+        // A server that starts deletes the temporary tables that it finds, even if they are another's.
+        command.add("--tmpdir=" + folder);
         if (System.getProperty("user.name").equals("root")) {
             command.add("--user=root");
         }
