@@ -2,11 +2,14 @@ package io.mysqlqueue.camel;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mysqlqueue.api.DatabaseException;
 import io.mysqlqueue.internal.engine.Delivery;
 import io.mysqlqueue.internal.engine.Outcome;
 import io.mysqlqueue.internal.engine.Subscription;
 import io.mysqlqueue.internal.engine.TaskHandler;
 import io.mysqlqueue.internal.rules.Texts;
+import io.mysqlqueue.internal.store.Loan;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.apache.camel.CamelContext;
@@ -19,6 +22,7 @@ import org.apache.camel.Suspendable;
 import org.apache.camel.spi.ShutdownAware;
 import org.apache.camel.support.DefaultConsumer;
 import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.transaction.CannotCreateTransactionException;
 import org.springframework.transaction.support.TransactionTemplate;
 
@@ -28,6 +32,7 @@ final class MySqlQueueConsumer extends DefaultConsumer implements Suspendable, S
     private final String queue;
     private volatile @Nullable TransactionTemplate transactions;
     private volatile @Nullable Subscription subscription;
+    private volatile Duration taskTimeout = Duration.ZERO;
 
     MySqlQueueConsumer(MySqlQueueEndpoint endpoint, String queue, Processor processor) {
         super(endpoint, processor);
@@ -50,6 +55,7 @@ final class MySqlQueueConsumer extends DefaultConsumer implements Suspendable, S
         HiddenFailures.watchDeadLetterChannels(context);
         ConsumerOptions options = endpoint.getConsumerOptions();
         transactions = options.isTransacted() ? endpoint.getComponent().consumerTransactions() : null;
+        taskTimeout = options.settings().taskTimeout();
         Subscription started = endpoint.engine().subscribe(queue, options.settings(), this);
         subscription = started;
         // Until the context has started, the routes that this one calls may not be there.
@@ -146,8 +152,18 @@ final class MySqlQueueConsumer extends DefaultConsumer implements Suspendable, S
     }
 
     private void routeInTransaction(TransactionTemplate template, Exchange exchange, Delivery delivery) {
-        Outcome outcome;
+        Loan loan;
         try {
+            // Other managers, such as JPA's, insist on taking their own connection.
+            loan = template.getTransactionManager() instanceof DataSourceTransactionManager
+                    ? delivery.lendConnection(taskTimeout)
+                    : null;
+        } catch (DatabaseException noConnection) {
+            releaseUnstarted(delivery, noConnection);
+            return;
+        }
+        Outcome outcome;
+        try (loan) {
             outcome = requireNonNull(template.execute(transaction -> {
                 // This keeps threads, delay and split on the thread that has the transaction.
                 exchange.getExchangeExtension().setTransacted(true);
@@ -160,9 +176,11 @@ final class MySqlQueueConsumer extends DefaultConsumer implements Suspendable, S
                 }
                 return result;
             }));
+            if (loan != null && commits(outcome)) {
+                loan.served();
+            }
         } catch (CannotCreateTransactionException noConnection) {
-            delivery.settle(Outcome.RELEASE);
-            report(noConnection);
+            releaseUnstarted(delivery, noConnection);
             return;
         }
         if (commits(outcome)) {
@@ -174,6 +192,11 @@ final class MySqlQueueConsumer extends DefaultConsumer implements Suspendable, S
             }
             delivery.settle(outcome);
         }
+    }
+
+    private void releaseUnstarted(Delivery delivery, RuntimeException cause) {
+        delivery.settle(Outcome.RELEASE);
+        report(cause);
     }
 
     /** Runs the route to its end. An interrupt is for the step alone: the task stays held until that returns. */

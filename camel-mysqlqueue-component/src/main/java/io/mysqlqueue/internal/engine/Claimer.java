@@ -52,19 +52,25 @@ final class Claimer {
         try {
             Claim claim = core.transactions().own(sql -> {
                 core.settler().applyOwn(sql, settlements);
-                attempted.set(demand.tasks() > 0 ? claim(sql, queue, scan, demand) : Claim.NOTHING);
-                return requireNonNull(attempted.get());
+                Claim made = demand.tasks() > 0 ? claim(sql, queue, scan, demand) : Claim.NOTHING;
+                // Before the commit, or the reclaimer could find the rows first and take them for strays.
+                core.holdings().add(made);
+                core.holdings().remove(requireNonNull(attempted.getAndSet(made)));
+                return made;
             });
             lease.hold(claim.rows().size());
             return claim;
         } catch (CommitInDoubtException inDoubt) {
-            // If it did commit, no one else would free these while this node's lease lasts.
+            // It may have committed, and these tasks never started.
             Claim claim = requireNonNull(attempted.get());
             core.settler()
                     .later(claim.rows().stream()
                             .map(row -> Settlement.of(row, claim.runkey(), Outcome.RELEASE, demand.retries()))
                             .toList());
             throw inDoubt;
+        } catch (RuntimeException | Error failure) {
+            core.holdings().remove(requireNonNull(attempted.get()));
+            throw failure;
         }
     }
 

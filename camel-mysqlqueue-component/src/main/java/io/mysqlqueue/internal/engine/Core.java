@@ -9,14 +9,17 @@ record Core(
         Signals signals,
         Groups groups,
         DeadLetters deadLetters,
-        Settler settler) {
+        Settler settler,
+        Holdings holdings,
+        BodyBudget bodies) {
 
     static Core on(Transactions transactions) {
         Catalog catalog = new Catalog(transactions);
         Signals signals = new Signals(catalog);
         Groups groups = new Groups(transactions, signals);
         DeadLetters deadLetters = new DeadLetters(catalog, signals, groups);
-        Settler settler = new Settler(transactions, catalog, signals, groups, deadLetters);
-        return new Core(transactions, catalog, signals, groups, deadLetters, settler);
+        Holdings holdings = new Holdings();
+        Settler settler = new Settler(transactions, catalog, signals, groups, deadLetters, holdings);
+        return new Core(transactions, catalog, signals, groups, deadLetters, settler, holdings, new BodyBudget());
     }
 }

@@ -193,7 +193,7 @@ public final class Declarations {
     }
 
     boolean touch(String name) {
-        return core.transactions().oneWrite(sql -> TopologySql.touchQueue(sql, name));
+        return core.transactions().own(sql -> TopologySql.touchQueue(sql, name));
     }
 
     /**

@@ -5,6 +5,7 @@ import io.mysqlqueue.api.QueueArguments;
 import io.mysqlqueue.internal.rules.Content;
 import io.mysqlqueue.internal.rules.RetryPolicy;
 import io.mysqlqueue.internal.rules.Texts;
+import io.mysqlqueue.internal.store.Loan;
 import io.mysqlqueue.internal.store.QueueRow;
 import io.mysqlqueue.internal.store.TaskRow;
 import io.mysqlqueue.internal.store.TaskRows;
@@ -34,6 +35,8 @@ public final class Delivery {
     private final AtomicBoolean settled = new AtomicBoolean();
     private volatile @Nullable Duration timedOutAfter;
     private volatile boolean cutShort;
+    private volatile boolean leaseLost;
+    private volatile boolean mayBeLocked;
 
     private Delivery(
             Core core, Lease lease, QueueRow queue, TaskRow row, String runkey, RetryPolicy retries, Sink sink) {
@@ -74,9 +77,21 @@ public final class Delivery {
         return row.content() != null ? row.content() : core.transactions().read(sql -> TaskRows.content(sql, row));
     }
 
+    /** Binds a connection to this thread for the transaction of a step that may take this long: zero for no limit. */
+    public Loan lendConnection(Duration step) {
+        return core.transactions().lend(step);
+    }
+
     /** Ends the step. Only the first outcome counts. */
     public void settle(Outcome outcome) {
-        finish(settlement(outcome));
+        if (!mayBeLocked) {
+            finish(settlement(outcome));
+        } else if (!settled.get()) {
+            // If the transaction's connection died, the server may still have its lock. The feeder must not wait for
+            // it.
+            core.settler().later(List.of(settlement(outcome)));
+            finish(null);
+        }
     }
 
     /**
@@ -86,6 +101,7 @@ public final class Delivery {
      * @throws MySqlQueueException if another node has taken the task over, so that the transaction must roll back
      */
     public void settleInTransaction(Outcome outcome) {
+        mayBeLocked = true;
         if (core.transactions().joinOrOwn(sql -> core.settler().apply(sql, List.of(settlement(outcome)))) == 0) {
             throw new MySqlQueueException(
                     "Task %d was reclaimed or removed while it ran, so its transaction is rolled back."
@@ -118,6 +134,12 @@ public final class Delivery {
         cutShort = true;
     }
 
+    /** Returns whether the lease has lapsed since the claim, so that another node may be running the task. */
+    boolean hasLostLease() {
+        leaseLost = !lease.hasHeldSince(claimedAt);
+        return leaseLost;
+    }
+
     private void finish(@Nullable Settlement settlement) {
         if (settled.compareAndSet(false, true)) {
             sink.finished(this, settlement);
@@ -133,6 +155,8 @@ public final class Delivery {
                     "The step timed out: taskTimeout is %d ms. %s".formatted(timeout.toMillis(), fail.error())));
         } else if (outcome instanceof Outcome.Fail && cutShort) {
             explained = Outcome.RELEASE;
+        } else if (outcome instanceof Outcome.Fail && leaseLost) {
+            explained = new Outcome.Crash();
         }
         return Settlement.of(row, runkey, explained, retries);
     }

@@ -42,7 +42,8 @@ public final class Engine implements AutoCloseable {
 
     /** Checks the server and the schema. It can then send and administer, but runs nothing in the background. */
     public static Engine open(DataSource dataSource, Settings settings, Threads threads) {
-        Transactions transactions = new Transactions(dataSource, settings.tablePrefix(), settings.networkTimeout());
+        Transactions transactions = new Transactions(
+                dataSource, settings.tablePrefix(), settings.networkTimeout(), settings.leaseTimeout());
         transactions.run(ServerCheck::run);
         new Schema(transactions).prepare(settings.autoCreateSchema());
         transactions.run(ServerCheck::checkSkipLocked);

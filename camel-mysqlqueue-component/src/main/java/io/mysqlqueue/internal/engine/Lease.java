@@ -33,6 +33,7 @@ final class Lease {
     private final ReservedConnection connection;
     private volatile @Nullable Duty heartbeat;
     private volatile long validUntil = System.nanoTime();
+    private volatile long unbrokenSince = System.nanoTime();
     private boolean closed;
 
     Lease(Transactions transactions, Duration timeout, Threads threads) {
@@ -83,6 +84,15 @@ final class Lease {
         return validUntil - System.nanoTime() > 0;
     }
 
+    /** Returns whether the lease has been valid all the while since a {@link System#nanoTime}. */
+    boolean hasHeldSince(long time) {
+        return isValid() && time - unbrokenSince >= 0;
+    }
+
+    String nodeId() {
+        return nodeId;
+    }
+
     @Nullable
     Throwable failure() {
         Duty duty = heartbeat;
@@ -119,6 +129,9 @@ final class Lease {
     private void renew() {
         long started = System.nanoTime();
         connection.write(sql -> NodeSql.renew(sql, nodeId, Map.copyOf(consumers), timeout));
+        if (!isValid()) {
+            unbrokenSince = System.nanoTime();
+        }
         validUntil = started + timeout.toNanos();
     }
 }

@@ -9,7 +9,7 @@ import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Takes back the tasks of nodes whose leases have lapsed. */
+/** Takes back the tasks of nodes whose leases have lapsed, and those of this node that it no longer holds. */
 final class Reclaimer {
     private static final Logger LOG = LoggerFactory.getLogger(Reclaimer.class);
 
@@ -46,15 +46,26 @@ final class Reclaimer {
         }
         List<NodeSql.Held> orphans =
                 core.transactions().read(sql -> routineSearch.measure(() -> NodeSql.orphans(sql, Batches.SIZE)));
-        if (!orphans.isEmpty()) {
-            List<Settlement> crashes = orphans.stream()
-                    .map(task -> Settlement.crash(task, retries.apply(task.queue())))
+        int reclaimed = takeBack(orphans, "from nodes that stopped renewing their leases");
+        orphansLikely = orphans.size() == Batches.SIZE || reclaimed < orphans.size();
+        if (lease.isValid()) {
+            List<NodeSql.Held> strays = core.transactions().read(sql -> NodeSql.heldBy(sql, lease.nodeId())).stream()
+                    .filter(task -> !core.holdings().has(task))
                     .toList();
-            int reclaimed = core.transactions().own(sql -> core.settler().apply(sql, crashes));
-            LOG.warn("Reclaimed {} task(s) from nodes that stopped renewing their leases", reclaimed);
+            Batches.of(strays).forEach(batch -> takeBack(batch, "that the database showed as running here"));
         }
-        orphansLikely = orphans.size() == Batches.SIZE;
-        return orphansLikely;
+        return orphansLikely && reclaimed > 0;
+    }
+
+    private int takeBack(List<NodeSql.Held> tasks, String which) {
+        List<Settlement> crashes = tasks.stream()
+                .map(task -> Settlement.crash(task, retries.apply(task.queue())))
+                .toList();
+        int reclaimed = crashes.isEmpty() ? 0 : core.settler().reclaim(crashes);
+        if (reclaimed > 0) {
+            LOG.warn("Reclaimed {} task(s) {}", reclaimed, which);
+        }
+        return reclaimed;
     }
 
     private void remove(NodeSql.Node node) {

@@ -13,6 +13,7 @@ import io.mysqlqueue.internal.store.Transactions;
 import io.mysqlqueue.internal.store.TransitionSql;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,14 +37,22 @@ final class Settler {
     private final Signals signals;
     private final Groups groups;
     private final DeadLetters deadLetters;
+    private final Holdings holdings;
     private final Set<Settlement> leftovers = ConcurrentHashMap.newKeySet();
 
-    Settler(Transactions transactions, Catalog catalog, Signals signals, Groups groups, DeadLetters deadLetters) {
+    Settler(
+            Transactions transactions,
+            Catalog catalog,
+            Signals signals,
+            Groups groups,
+            DeadLetters deadLetters,
+            Holdings holdings) {
         this.transactions = transactions;
         this.catalog = catalog;
         this.signals = signals;
         this.groups = groups;
         this.deadLetters = deadLetters;
+        this.holdings = holdings;
     }
 
     /** Writes outcomes in the given transaction, and returns how many of their tasks were still held. */
@@ -57,7 +66,24 @@ final class Settler {
             applied += complete(sql, claim.getKey(), requireNonNull(done.get(true)));
             applied += putBack(sql, claim.getKey(), requireNonNull(done.get(false)));
         }
+        sql.afterCommit(() -> holdings.remove(settlements));
         return applied;
+    }
+
+    /** Writes crashes, but for rows that are locked, and returns how many tasks that freed. */
+    int reclaim(List<Settlement> crashes) {
+        return transactions.own(sql -> apply(sql, unlocked(sql, crashes)));
+    }
+
+    // A route's transaction can keep its task's row long after its node or connection has died. No other task must
+    // wait.
+    private static List<Settlement> unlocked(Sql sql, List<Settlement> settlements) {
+        Set<Long> busy = settlements.stream().map(Settlement::id).collect(Collectors.toCollection(HashSet::new));
+        TaskRows.tryLock(sql, List.copyOf(busy)).forEach(row -> busy.remove(row.id()));
+        Set<Long> locked = Set.copyOf(TaskRow.ids(TaskRows.read(sql, List.copyOf(busy))));
+        return settlements.stream()
+                .filter(settlement -> !locked.contains(settlement.id()))
+                .toList();
     }
 
     /** Like {@link #apply}, but it warns of tasks that were taken over while this node ran them. */
@@ -110,8 +136,11 @@ final class Settler {
     }
 
     private void retry(List<Settlement> batch) {
-        transactions.run(sql -> apply(sql, batch));
-        batch.forEach(leftovers::remove);
+        transactions.run(sql -> {
+            List<Settlement> free = unlocked(sql, batch);
+            apply(sql, free);
+            sql.afterCommit(() -> free.forEach(leftovers::remove));
+        });
     }
 
     // One outcome that the server refuses must not strand the rest.

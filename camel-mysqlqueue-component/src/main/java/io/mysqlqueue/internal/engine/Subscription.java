@@ -50,7 +50,7 @@ public final class Subscription {
         this.handler = handler;
         Prefetch buffer = new Prefetch(settings, this::openQueue, flushInterval);
         prefetch = buffer;
-        workers = Stream.generate(() -> new Worker(buffer, handler))
+        workers = Stream.generate(() -> new Worker(buffer, handler, core.bodies()))
                 .limit(settings.workers())
                 .toList();
     }
@@ -95,7 +95,7 @@ public final class Subscription {
         Duty.join(List.copyOf(threads));
         try {
             if (core.catalog().snapshot().queueOrUndeclared(queue).arguments().queueExpires() != null) {
-                core.transactions().oneWrite(sql -> TopologySql.touchQueue(sql, queue));
+                core.transactions().own(sql -> TopologySql.touchQueue(sql, queue));
             }
         } catch (MySqlQueueException failure) {
             LOG.warn("Could not record the last use of queue '{}', so it may expire early", queue, failure);
@@ -134,6 +134,7 @@ public final class Subscription {
     }
 
     void interruptOverdue() {
+        workers.forEach(Worker::interruptIfLeaseLost);
         if (!settings.taskTimeout().isZero()) {
             workers.forEach(worker -> worker.interruptIfOverdue(settings.taskTimeout()));
         }

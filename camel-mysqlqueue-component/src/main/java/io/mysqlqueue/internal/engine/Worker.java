@@ -14,13 +14,15 @@ final class Worker implements Runnable {
 
     private final Prefetch prefetch;
     private final TaskHandler handler;
+    private final BodyBudget bodies;
     private @Nullable Thread thread;
     private @Nullable Delivery current;
     private long startedAt;
 
-    Worker(Prefetch prefetch, TaskHandler handler) {
+    Worker(Prefetch prefetch, TaskHandler handler, BodyBudget bodies) {
         this.prefetch = prefetch;
         this.handler = handler;
+        this.bodies = bodies;
     }
 
     @Override
@@ -28,7 +30,9 @@ final class Worker implements Runnable {
         for (Delivery delivery = prefetch.take(-1); delivery != null; ) {
             long started = begin(delivery);
             try {
-                handler.handle(delivery);
+                handleWhenThereIsRoom(delivery);
+            } catch (InterruptedException neverStarted) {
+                delivery.settle(Outcome.RELEASE);
             } catch (RuntimeException | Error failure) {
                 LOG.error("Task {} failed outside its route", delivery.row().id(), failure);
                 delivery.settle(new Outcome.Fail(Texts.error(failure)));
@@ -46,12 +50,33 @@ final class Worker implements Runnable {
         }
     }
 
+    /** Interrupts the step, once, if another node may have taken its task over. */
+    synchronized void interruptIfLeaseLost() {
+        if (current != null && current.hasLostLease()) {
+            interrupt();
+        }
+    }
+
     /** Interrupts the step because the consumer is stopping. */
     synchronized void cutShort() {
         if (current != null && !Thread.currentThread().equals(thread)) {
             current.cutShort();
             interrupt();
         }
+    }
+
+    private void handleWhenThereIsRoom(Delivery delivery) throws InterruptedException {
+        bodies.take(delivery.row());
+        try {
+            restartClock();
+            handler.handle(delivery);
+        } finally {
+            bodies.giveBack(delivery.row());
+        }
+    }
+
+    private synchronized void restartClock() {
+        startedAt = System.nanoTime();
     }
 
     private void interrupt() {

@@ -63,6 +63,17 @@ final class Borrowed implements AutoCloseable {
         return autoCommits;
     }
 
+    /** Sets auto-commit, unless the pool's connections have it on anyway. */
+    void overrideAutoCommit(boolean on) {
+        try {
+            if (!autoCommits) {
+                connection.setAutoCommit(on);
+            }
+        } catch (SQLException e) {
+            throw Failures.translate(e);
+        }
+    }
+
     /** Closes the socket, which makes the pool replace the connection. */
     void evict() {
         try {
@@ -81,7 +92,8 @@ final class Borrowed implements AutoCloseable {
     private static int tighten(Connection connection, Duration timeout) throws SQLException {
         int before = connection.getNetworkTimeout();
         int wanted = (int) Math.min(timeout.toMillis(), Integer.MAX_VALUE);
-        connection.setNetworkTimeout(Runnable::run, before == 0 ? wanted : Math.min(before, wanted));
+        connection.setNetworkTimeout(
+                Runnable::run, before == 0 || wanted == 0 ? Math.max(before, wanted) : Math.min(before, wanted));
         return before;
     }
 

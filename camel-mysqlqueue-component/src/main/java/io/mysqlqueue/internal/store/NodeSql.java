@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.mysqlqueue.internal.rules.TypedJson;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -51,12 +53,20 @@ public final class NodeSql {
 
     /** Lists running tasks whose node has no row. */
     public static List<Held> orphans(Sql sql, int limit) {
-        return sql.query(
-                """
+        return sql.query("""
                 SELECT queue_id, worker, runkey FROM mysqlqueue_task FORCE INDEX (claim)
                  WHERE status = 'running'
-                   AND NOT EXISTS (SELECT 1 FROM mysqlqueue_node WHERE id = LEFT(runkey, 16)) LIMIT ?""",
-                (row, n) -> new Held(row.getLong(1), row.getString(2), requireNonNullElse(row.getString(3), "")),
-                limit);
+                   AND NOT EXISTS (SELECT 1 FROM mysqlqueue_node WHERE id = LEFT(runkey, 16)) LIMIT ?""", NodeSql::held, limit);
+    }
+
+    /** Lists the running tasks of one node. */
+    public static List<Held> heldBy(Sql sql, String id) {
+        return sql.query("""
+                SELECT queue_id, worker, runkey FROM mysqlqueue_task FORCE INDEX (claim)
+                 WHERE status = 'running' AND LEFT(runkey, 16) = ?""", NodeSql::held, id);
+    }
+
+    private static Held held(ResultSet row, int number) throws SQLException {
+        return new Held(row.getLong(1), row.getString(2), requireNonNullElse(row.getString(3), ""));
     }
 }

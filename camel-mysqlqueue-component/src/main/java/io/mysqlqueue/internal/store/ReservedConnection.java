@@ -33,21 +33,28 @@ public final class ReservedConnection implements AutoCloseable {
 
     @Override
     public synchronized void close() {
-        if (held != null) {
-            held.close();
-            held = null;
+        Borrowed borrowed = held;
+        held = null;
+        if (borrowed != null) {
+            try {
+                borrowed.overrideAutoCommit(false);
+            } catch (DatabaseException unusable) {
+                borrowed.evict();
+            }
+            borrowed.close();
         }
     }
 
     private void attempt(Consumer<Sql> work) {
+        boolean fresh = held == null;
         Borrowed borrowed = held != null ? held : source.get();
         held = borrowed;
         try {
-            Sql sql = sqlOn.apply(borrowed);
-            work.accept(sql);
-            if (!borrowed.autoCommits()) {
-                sql.execute("COMMIT");
+            if (fresh) {
+                // A node that froze before a separate COMMIT would keep its row locked, and could never be removed.
+                borrowed.overrideAutoCommit(true);
             }
+            work.accept(sqlOn.apply(borrowed));
         } catch (DatabaseException failure) {
             borrowed.evict();
             close();

@@ -4,6 +4,8 @@ import io.mysqlqueue.api.CommitInDoubtException;
 import io.mysqlqueue.api.DatabaseException;
 import java.sql.Connection;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -31,9 +33,12 @@ public final class Transactions {
     private final CallerTransaction caller;
     private final String prefix;
     private final Duration networkTimeout;
+    private final SilenceLimit silenceLimit;
+    private final WriterCheck writerCheck = new WriterCheck();
     private volatile ServerLimits limits = ServerLimits.UNKNOWN;
 
-    public Transactions(DataSource dataSource, String prefix, Duration networkTimeout) {
+    /** The server ends an own transaction whose node stays silent for longer than the lease. */
+    public Transactions(DataSource dataSource, String prefix, Duration networkTimeout, Duration lease) {
         if (!PREFIX.matcher(prefix).matches()) {
             throw new IllegalArgumentException(
                     "tablePrefix must be 1 to 30 letters, digits or underscores, not '%s'.".formatted(prefix));
@@ -41,6 +46,7 @@ public final class Transactions {
         this.caller = new CallerTransaction(dataSource);
         this.prefix = prefix;
         this.networkTimeout = networkTimeout;
+        this.silenceLimit = new SilenceLimit(lease);
     }
 
     /** Runs work in a new READ COMMITTED transaction, whatever the caller has open. */
@@ -93,6 +99,13 @@ public final class Transactions {
         return new ReservedConnection(() -> Borrowed.from(caller.pool(), timeout), this::sqlOn);
     }
 
+    /** Lends a connection for a step of at most this length, or of any length if that is zero. */
+    public Loan lend(Duration step) {
+        Duration timeout = step.isZero() ? Duration.ZERO : Collections.max(List.of(step, networkTimeout));
+        Borrowed borrowed = Borrowed.from(caller.pool(), timeout);
+        return new Loan(caller.pool(), borrowed, () -> writerCheck.evictUnlessWriter(borrowed, sqlOn(borrowed)));
+    }
+
     public ServerLimits limits() {
         return limits;
     }
@@ -113,6 +126,9 @@ public final class Transactions {
             T result;
             try (borrowed) {
                 result = once(borrowed, sql, mode, work);
+                if (mode == Mode.READ) {
+                    writerCheck.sample(borrowed, sql);
+                }
             } catch (DatabaseException failure) {
                 boolean passing =
                         Failures.isConflict(failure.getCause()) || Failures.spoilsConnection(failure.getCause());
@@ -128,14 +144,16 @@ public final class Transactions {
         }
     }
 
-    // START TRANSACTION takes fewer round trips than switching auto-commit, and leaves no state on the connection.
-    private static <T> T once(Borrowed borrowed, Sql sql, Mode mode, Function<Sql, T> work) {
+    // START TRANSACTION takes fewer round trips than switching auto-commit.
+    private <T> T once(Borrowed borrowed, Sql sql, Mode mode, Function<Sql, T> work) {
         boolean open = mode == Mode.TRANSACTION || !borrowed.autoCommits();
         boolean committing = !open && mode == Mode.ONE_WRITE;
         try {
             if (mode == Mode.TRANSACTION) {
+                silenceLimit.impose(sql);
                 sql.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
-                sql.execute("START TRANSACTION");
+                // A demoted server refuses this, even if the work would have found nothing to write there.
+                sql.execute("START TRANSACTION READ WRITE");
             }
             T result = work.apply(sql);
             if (open) {
@@ -147,6 +165,7 @@ public final class Transactions {
         } catch (DatabaseException failure) {
             if (Failures.spoilsConnection(failure.getCause())) {
                 borrowed.evict();
+                writerCheck.suspect();
                 open = false;
             }
             if (committing && Failures.isDisconnect(failure.getCause())) {
@@ -156,6 +175,9 @@ public final class Transactions {
         } finally {
             if (open) {
                 rollBack(borrowed, sql);
+            }
+            if (mode == Mode.TRANSACTION) {
+                silenceLimit.lift(borrowed, sql);
             }
         }
     }
