@@ -1,0 +1,101 @@
+package io.mysqlqueue.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mysqlqueue.testing.DatabaseServer;
+import io.mysqlqueue.testing.PrivateServer;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.springframework.jdbc.core.JdbcTemplate;
+
+/** A writer and its read-only replica. A switch waits for the replica to catch up, as a planned failover does. */
+final class ReplicatedPair implements Cluster {
+    private record BinlogPlace(String file, long position) {}
+
+    private final boolean mariaDb;
+    private PrivateServer writer;
+    private PrivateServer replica;
+
+    ReplicatedPair(String... options) {
+        CompletableFuture<PrivateServer> second = CompletableFuture.supplyAsync(() -> start(2, options));
+        writer = start(1, options);
+        replica = second.join();
+        mariaDb = on(writer).queryForObject("SELECT VERSION()", String.class).contains("MariaDB");
+        on(replica).execute("SET GLOBAL read_only = ON");
+        follow();
+    }
+
+    @Override
+    public DatabaseServer serverFor(int client) {
+        return writer.server();
+    }
+
+    @Override
+    public void crash() {
+        writer.restart();
+    }
+
+    @Override
+    public void switchOver() {
+        on(writer).execute("SET GLOBAL read_only = ON");
+        BinlogPlace end = endOf(writer);
+        String wait = "SELECT %s_POS_WAIT(?, ?, 300)".formatted(mariaDb ? "MASTER" : "SOURCE");
+        assertThat(on(replica).queryForObject(wait, Long.class, end.file(), end.position()))
+                .as(() -> "the replica's wait: " + on(replica).queryForList("SHOW REPLICA STATUS"))
+                .isNotNegative();
+        on(replica).execute("STOP REPLICA");
+        on(replica).execute("RESET REPLICA ALL");
+        PrivateServer demoted = writer;
+        writer = replica;
+        replica = demoted;
+        follow();
+        on(writer).execute("SET GLOBAL read_only = OFF");
+    }
+
+    /** Stops the replica following, until the result is closed. */
+    AutoCloseable pauseReplica() {
+        on(replica).execute("STOP REPLICA");
+        return () -> on(replica).execute("START REPLICA");
+    }
+
+    @Override
+    public void close() {
+        writer.close();
+        replica.close();
+    }
+
+    private void follow() {
+        // Only the writer is ever killed, so only it need wait for the disk.
+        on(writer).execute("SET GLOBAL innodb_flush_log_at_trx_commit = 1, GLOBAL sync_binlog = 1");
+        on(replica).execute("SET GLOBAL innodb_flush_log_at_trx_commit = 2, GLOBAL sync_binlog = 0");
+        BinlogPlace end = endOf(writer);
+        String change = """
+                CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = %d, MASTER_USER = 'root',
+                       MASTER_CONNECT_RETRY = 1, MASTER_LOG_FILE = '%s', MASTER_LOG_POS = %d""".formatted(writer.port(), end.file(), end.position());
+        on(replica)
+                .execute(
+                        mariaDb
+                                ? change
+                                : change.replace("MASTER TO", "REPLICATION SOURCE TO")
+                                        .replace("MASTER", "SOURCE"));
+        on(replica).execute("START REPLICA");
+    }
+
+    private BinlogPlace endOf(PrivateServer server) {
+        return on(server)
+                .queryForObject(
+                        mariaDb ? "SHOW MASTER STATUS" : "SHOW BINARY LOG STATUS",
+                        (row, n) -> new BinlogPlace(row.getString("File"), row.getLong("Position")));
+    }
+
+    private static PrivateServer start(int id, String... options) {
+        Stream<String> replication = Stream.of(
+                "--server-id=" + id, "--log-bin=binlog", "--relay-log=relay", "--binlog-format=ROW", "--sync-binlog=1");
+        return PrivateServer.start(
+                Stream.concat(replication, Stream.of(options)).toArray(String[]::new));
+    }
+
+    private static JdbcTemplate on(PrivateServer server) {
+        return Cluster.jdbc(server.server(), "");
+    }
+}
