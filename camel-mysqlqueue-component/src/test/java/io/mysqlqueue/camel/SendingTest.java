@@ -159,6 +159,35 @@ class SendingTest extends QueueTestSupport {
     }
 
     @Test
+    void tasksThatUseDifferentOptionsShareAnInsert() {
+        List<String> options = List.of("deliveryDelay", "expiration", "priority", "title", "cursor", "startTime");
+        Map<String, Object> values = Map.of("priority", 1, "startTime", Instant.ofEpochSecond(1_700_000_000));
+        List<Map<String, Object>> elements = options.stream()
+                .map(option -> Map.of(option, values.getOrDefault(option, "1h")))
+                .toList();
+
+        for (int count : List.of(options.size(), options.size() - 1)) {
+            send(
+                    "q?batch=true&maxPriority=1"
+                            + options.stream()
+                                    .skip(options.size() - count)
+                                    .map(o -> "&%s=$simple{body[%s]}".formatted(o, o))
+                                    .collect(Collectors.joining()),
+                    elements);
+        }
+
+        List<Task> tasks = tasks("q");
+        assertThat(tasks)
+                .filteredOn(task -> task.expiresAt() != null)
+                .hasSize(2)
+                .allMatch(task -> task.expiresAt().equals(task.dueTime().plusSeconds(3600)));
+        assertThat(tasks)
+                .filteredOn(task -> task.startTime().getEpochSecond() > 1_700_000_000)
+                .hasSize(10);
+        assertThat(drain("q")).hasSize(11);
+    }
+
+    @Test
     void aBatchIsAllOrNone() {
         assertThatThrownBy(() -> send("q?batch=true&deliveryDelay=$simple{body}", List.of("1s", "soon")))
                 .hasMessageContaining("'soon'");

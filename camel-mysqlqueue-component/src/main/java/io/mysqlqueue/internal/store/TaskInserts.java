@@ -27,10 +27,19 @@ public final class TaskInserts {
     /** A value in SQL, with its one argument. */
     private record Value(String expression, Object argument) {}
 
-    /** A column, and its value for a task: null for the default. */
-    private record Column(String name, Function<NewTask, @Nullable Value> value) {
+    /**
+     * A column, and its value for a task.
+     *
+     * @param otherwise what stands for a null value. The DEFAULT keyword will not do for a default that is an
+     *     expression: MariaDB evaluates it before the columns that it reads.
+     */
+    private record Column(String name, String otherwise, Function<NewTask, @Nullable Value> value) {
         static Column plain(String name, Function<NewTask, @Nullable Object> value) {
-            return new Column(name, task -> {
+            return plain(name, "DEFAULT", value);
+        }
+
+        static Column plain(String name, String otherwise, Function<NewTask, @Nullable Object> value) {
+            return new Column(name, otherwise, task -> {
                 Object argument = value.apply(task);
                 return argument == null ? null : new Value("?", argument);
             });
@@ -49,7 +58,10 @@ public final class TaskInserts {
             Column.plain("headers", task -> task.letter().content().headers()),
             Column.envelope("queue_title", envelope -> unless("", envelope.title())),
             Column.envelope("cursor_id", envelope -> unless(Envelope.FIRST_CURSOR, envelope.cursor())),
-            Column.envelope("start_time", Envelope::startTime),
+            Column.plain(
+                    "start_time",
+                    "UNIX_TIMESTAMP()",
+                    task -> task.letter().envelope().startTime()),
             Column.envelope("exchange_name", envelope -> unless("", envelope.exchange())),
             Column.plain(
                     "routing_key",
@@ -68,8 +80,8 @@ public final class TaskInserts {
                     task -> isFiled(task) && task.queue().isLimited()
                             ? task.letter().size()
                             : null),
-            new Column("due_time", task -> due(task.letter())),
-            new Column("expires_at", TaskInserts::deadline));
+            new Column("due_time", "UTC_TIMESTAMP(6)", task -> due(task.letter())),
+            new Column("expires_at", "NULL", TaskInserts::deadline));
 
     private TaskInserts() {}
 
@@ -135,7 +147,7 @@ public final class TaskInserts {
             String separator = opening;
             for (Column column : used) {
                 Value value = column.value().apply(task);
-                statement.append(separator).append(value == null ? "DEFAULT" : value.expression());
+                statement.append(separator).append(value == null ? column.otherwise() : value.expression());
                 if (value != null) {
                     arguments.add(value.argument());
                 }
