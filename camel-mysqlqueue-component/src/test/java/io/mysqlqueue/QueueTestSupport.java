@@ -213,6 +213,17 @@ public abstract class QueueTestSupport extends CamelTestSupport {
         return IntStream.range(0, count).mapToObj(Integer::toString).toList();
     }
 
+    /** Returns how many index entries a connection has read so far. */
+    protected static long rowsRead(JdbcTemplate session) {
+        return session
+                .query(
+                        "SHOW SESSION STATUS WHERE Variable_name IN ('Handler_read_key', 'Handler_read_next', 'Handler_read_prev')",
+                        (row, n) -> row.getLong(2))
+                .stream()
+                .mapToLong(Long::longValue)
+                .sum();
+    }
+
     protected static ConditionFactory await() {
         return Awaitility.await()
                 .pollInSameThread()

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
-import java.util.Arrays;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
 import org.apache.camel.RollbackExchangeException;
@@ -21,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class HiddenFailures {
     private static final String WITNESS = "CamelMysqlQueueHiddenFailure";
-    private static final String BEING_HANDLED = "CamelMysqlQueueBeingHandled";
+    private static final String LATEST_SEND = "CamelMysqlQueueLatestSend";
 
     /** Copies of an exchange share it, so a failure inside a split reaches the original. */
     private static final class Witness {
@@ -79,7 +78,7 @@ final class HiddenFailures {
         return witness;
     }
 
-    /** A channel that fails leaves its own exception where the one that it was handling had been. */
+    /** Of the sends made while a dead letter channel is at work, its own is the last to end. */
     private static final class DeadLetterChannelWatch extends EventNotifierSupport {
 
         DeadLetterChannelWatch() {
@@ -91,23 +90,25 @@ final class HiddenFailures {
             setIgnoreExchangeCreatedEvent(true);
             setIgnoreExchangeCompletedEvent(true);
             setIgnoreExchangeRedeliveryEvents(true);
-            setIgnoreExchangeSendingEvents(true);
-            setIgnoreExchangeSentEvents(true);
         }
 
         @Override
         public void notify(CamelEvent event) {
-            if (event instanceof CamelEvent.ExchangeFailureEvent handling && handling.isDeadLetterChannel()) {
+            if (event instanceof CamelEvent.ExchangeSentEvent sent) {
+                Exchange exchange = sent.getExchange();
+                if (exchange.getProperty(LATEST_SEND) != null) {
+                    exchange.setProperty(LATEST_SEND, new Send(exchange.getException()));
+                }
+            } else if (event instanceof CamelEvent.ExchangeFailureEvent handling && handling.isDeadLetterChannel()) {
                 Exchange exchange = handling.getExchange();
-                Throwable caught = exchange.getProperty(Exchange.EXCEPTION_CAUGHT, Throwable.class);
                 if (event instanceof CamelEvent.ExchangeFailureHandlingEvent) {
-                    exchange.setProperty(BEING_HANDLED, caught);
-                } else if (caught != null
-                        && exchange.removeProperty(BEING_HANDLED) instanceof Throwable first
-                        && Arrays.asList(caught.getSuppressed()).contains(first)) {
-                    witness(exchange).failure = caught;
+                    exchange.setProperty(LATEST_SEND, new Send(null));
+                } else if (exchange.removeProperty(LATEST_SEND) instanceof Send send && send.failure() != null) {
+                    witness(exchange).failure = send.failure();
                 }
             }
         }
     }
+
+    private record Send(@Nullable Throwable failure) {}
 }

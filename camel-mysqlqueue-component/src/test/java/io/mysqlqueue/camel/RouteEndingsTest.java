@@ -1,0 +1,142 @@
+package io.mysqlqueue.camel;
+
+import static io.mysqlqueue.api.TaskStatus.FAILURE;
+import static io.mysqlqueue.api.TaskStatus.HIBERNATE;
+import static io.mysqlqueue.api.TaskStatus.RUNNING;
+import static io.mysqlqueue.camel.MySqlQueueConstants.OUTCOME;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mysqlqueue.QueueTestSupport;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.function.BiConsumer;
+import org.apache.camel.builder.RouteBuilder;
+import org.apache.camel.model.RouteDefinition;
+import org.apache.camel.spring.spi.SpringTransactionPolicy;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** With one attempt allowed, a task is deleted if its route ended well, and kept as a failure if it did not. */
+class RouteEndingsTest extends QueueTestSupport {
+    private static final Class<IllegalStateException> BOOM = IllegalStateException.class;
+
+    @SuppressWarnings("ImmutableEnumChecker")
+    enum Ending {
+        SUCCESS(null, (b, r) -> r.log("fine")),
+        STOP(null, (b, r) -> r.stop().throwException(BOOM, "boom")),
+        HANDLED(null, (b, r) -> r.onException(BOOM).handled(true).end().throwException(BOOM, "boom")),
+        CONTINUED(null, (b, r) -> r.onException(BOOM).continued(true).end().throwException(BOOM, "boom")),
+        DEAD_LETTER_CHANNEL(
+                null, (b, r) -> r.errorHandler(b.deadLetterChannel("mock:dead")).throwException(BOOM, "boom")),
+        WIRE_TAP_FAILS(null, (b, r) -> r.wireTap("direct:fail")),
+        AGGREGATE_STILL_OPEN(
+                null,
+                (b, r) -> r.aggregate(b.constant(1), (one, other) -> other)
+                        .completionSize(9)
+                        .to("mock:all")),
+        THROWS("boom", (b, r) -> r.throwException(BOOM, "boom")),
+        THROWS_AN_ERROR(
+                "boom",
+                (b, r) -> r.process(e -> {
+                    throw new StackOverflowError("boom");
+                })),
+        THROWS_IN_SPLIT("boom", (b, r) -> r.split(b.body()).throwException(BOOM, "boom")),
+        THROWS_AFTER_THREADS("boom", (b, r) -> r.threads(1).throwException(BOOM, "boom")),
+        ROLLBACK("rollback", (b, r) -> r.rollback()),
+        MARK_ROLLBACK_ONLY("rollback", (b, r) -> r.markRollbackOnly()),
+        MARK_ROLLBACK_ONLY_LAST("rollback", (b, r) -> r.markRollbackOnlyLast()),
+        MARK_ROLLBACK_ONLY_IN_TRANSACTION(
+                "rollback", (b, r) -> r.transacted("PROPAGATION_REQUIRED").markRollbackOnly()),
+        MARK_ROLLBACK_ONLY_LAST_IN_TRANSACTION(
+                "rollback", (b, r) -> r.transacted("PROPAGATION_REQUIRED").markRollbackOnlyLast()),
+        ONLY_AN_INNER_TRANSACTION_ROLLS_BACK(
+                null, (b, r) -> r.transacted("PROPAGATION_REQUIRED").to("direct:inner")),
+        ERROR_HANDLER_THROWS(
+                "again",
+                (b, r) -> r.onException(BOOM)
+                        .handled(true)
+                        .throwException(IOException.class, "again")
+                        .end()
+                        .throwException(BOOM, "boom")),
+        DEAD_LETTER_CHANNEL_FAILS(
+                "elsewhere",
+                (b, r) -> r.errorHandler(b.deadLetterChannel("direct:fail")).throwException(BOOM, "boom")),
+        DEAD_LETTER_CHANNEL_ENDPOINT_FAILS(
+                "maxMessageSize",
+                (b, r) -> r.errorHandler(b.deadLetterChannel("mysqlqueue:dead"))
+                        .setBody(e -> new byte[17 << 20])
+                        .throwException(BOOM, "boom")),
+        DEAD_LETTER_CHANNEL_RECOVERS(
+                null,
+                (b, r) -> r.errorHandler(b.deadLetterChannel("direct:recover")).throwException(BOOM, "boom")),
+        DEAD_LETTER_CHANNEL_FAILS_IN_SPLIT(
+                "elsewhere",
+                (b, r) -> r.errorHandler(b.deadLetterChannel("direct:fail"))
+                        .split(b.body())
+                        .throwException(BOOM, "boom")),
+        UNKNOWN_OUTCOME("'ack'", (b, r) -> r.setHeader(OUTCOME, b.constant("ack")));
+
+        final String error;
+        final BiConsumer<RouteBuilder, RouteDefinition> steps;
+
+        Ending(String error, BiConsumer<RouteBuilder, RouteDefinition> steps) {
+            this.error = error;
+            this.steps = steps;
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void getsTheRightOutcome(Ending ending) throws Exception {
+        SpringTransactionPolicy requiresNew = new SpringTransactionPolicy(transaction.getTransactionManager());
+        requiresNew.setPropagationBehaviorName("PROPAGATION_REQUIRES_NEW");
+        context.getRegistry().bind("requiresNew", requiresNew);
+        routes(r -> {
+            r.from("direct:fail").throwException(IOException.class, "elsewhere");
+            r.from("direct:recover")
+                    .doTry()
+                    .throwException(IOException.class, "first try")
+                    .doCatch(IOException.class)
+                    .log("second try");
+            r.from("direct:inner").transacted("requiresNew").markRollbackOnlyLast();
+            ending.steps.accept(r, r.from("mysqlqueue:plain?maximumRetryAttempts=1"));
+            ending.steps.accept(r, r.from("mysqlqueue:transacted?maximumRetryAttempts=1&transacted=true"));
+        });
+
+        for (String queue : List.of("plain", "transacted")) {
+            send(queue, "body");
+            await().until(() -> count(queue, HIBERNATE, RUNNING) == 0);
+            if (ending.error == null) {
+                assertThat(tasks(queue)).isEmpty();
+            } else {
+                assertThat(awaitTask(queue, FAILURE).error()).containsIgnoringCase(ending.error);
+            }
+        }
+    }
+
+    @Test
+    void aTaskHandedToSedaIsSettledByTheSedaRoute() throws Exception {
+        CountDownLatch finish = new CountDownLatch(1);
+        List<Object> handedOver = new CopyOnWriteArrayList<>();
+        routes(r -> {
+            r.from("mysqlqueue:q?maximumRetryAttempts=1&prefetchCount=3")
+                    .to("seda:later")
+                    .process(e -> handedOver.add(e.getMessage().getBody()));
+            r.from("seda:later")
+                    .process(e -> finish.await())
+                    .filter(r.body().isEqualTo("1"))
+                    .throwException(BOOM, "boom");
+        });
+        send("q?batch=true", numbered(10));
+
+        await().until(() -> handedOver.size() == 3);
+        assertThat(count("q", RUNNING)).isEqualTo(3);
+        finish.countDown();
+
+        assertThat(awaitTask("q", FAILURE).error()).contains("boom");
+        await().until(() -> count("q") == 1);
+    }
+}
