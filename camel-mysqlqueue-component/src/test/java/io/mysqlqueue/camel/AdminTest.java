@@ -1,0 +1,151 @@
+package io.mysqlqueue.camel;
+
+import static io.mysqlqueue.api.TaskStatus.FAILURE;
+import static io.mysqlqueue.api.TaskStatus.RUNNING;
+import static io.mysqlqueue.camel.MySqlQueueConstants.CURSOR;
+import static io.mysqlqueue.camel.MySqlQueueConstants.ERROR;
+import static io.mysqlqueue.camel.MySqlQueueConstants.OUTCOME;
+import static io.mysqlqueue.camel.MySqlQueueConstants.REMAINING;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.mysqlqueue.QueueTestSupport;
+import io.mysqlqueue.api.NotDeclaredException;
+import io.mysqlqueue.api.QueueArguments;
+import io.mysqlqueue.api.Task;
+import io.mysqlqueue.api.TaskDetail;
+import io.mysqlqueue.api.TaskFilter;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Exchange;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+class AdminTest extends QueueTestSupport {
+    private static final TaskFilter Q = TaskFilter.inQueue("q");
+
+    @Test
+    void filtersNarrowListsAndCounts() {
+        send("q?batch=true&title=$simple{body}", List.of("100%_off", "100 coupons", "Other"));
+        send("elsewhere?title=100", "body");
+        settle(take("q"), ERROR, "it's 'quoted'");
+        List<Task> all = tasks("q");
+
+        assertThat(admin.countTasks(TaskFilter.all())).isEqualTo(4);
+        assertThat(admin.listTasks(Q.titleContains("0%_"), 10)).containsExactly(all.get(0));
+        assertThat(admin.listTasks(Q.titleContains("other"), 10)).isEmpty();
+        assertThat(admin.listTasks(Q.errorContains("'quoted'").status(FAILURE), 10))
+                .containsExactly(all.get(0));
+        assertThat(admin.listTasks(Q.afterId(all.get(0).id()), 1)).containsExactly(all.get(1));
+        assertThat(admin.deleteTasks(TaskFilter.withIds())).isZero();
+        assertThat(admin.getTask(all.get(2).id())).map(TaskDetail::body).hasValue("Other");
+        assertThat(admin.getTask(999)).isEmpty();
+    }
+
+    @Test
+    void aPausedTaskWaitsAndThenResumesInItsPlace() {
+        long first = idOf(send("q", "first"));
+        send("q?batch=true", List.of("second", "third"));
+
+        assertThat(admin.pauseTasks(TaskFilter.withIds(first))).isOne();
+        assertThat(consumer.receiveBodyNoWait("mysqlqueue:q")).isEqualTo("second");
+        assertThat(admin.resumeTasks(Q)).isOne();
+
+        assertThat(drain("q")).containsExactly("first", "third");
+    }
+
+    @Test
+    void pauseAndDeleteOfARunningTaskWaitForItsStepAndCompletionWins() {
+        send("q?batch=true", numbered(5));
+        List<Exchange> running = Stream.generate(() -> take("q")).limit(5).toList();
+        List<Long> ids = tasks("q").stream().map(Task::id).toList();
+
+        assertThat(admin.pauseTasks(Q)).isEqualTo(5);
+        assertThat(admin.deleteTasks(TaskFilter.withIds(ids.get(3)))).isOne();
+        assertThat(admin.resumeTasks(TaskFilter.withIds(ids.get(3), ids.get(4))))
+                .isOne();
+        assertThat(count("q", RUNNING)).isEqualTo(5);
+        settle(running.get(0));
+        settle(running.get(1), CURSOR, 7, REMAINING, true);
+        settle(running.get(2), ERROR, "boom");
+        settle(running.get(3), REMAINING, true);
+        settle(running.get(4), REMAINING, true);
+
+        assertThat(tasks("q"))
+                .extracting(task -> task.status() + "/" + task.cursor() + "/" + task.error())
+                .containsExactly("paused/7/null", "paused/0/boom", "hibernate/0/null");
+    }
+
+    @Test
+    void retryGivesFailedAndBackingOffTasksAFreshStart() {
+        send("q?batch=true", List.of("failed", "backing off"));
+        send("q?deliveryDelay=1h", "delayed");
+        settle(take("q"), ERROR, "boom");
+        settle(take("q?retryDelay=1h"), OUTCOME, "unknown");
+
+        assertThat(admin.retryTasks(Q)).isEqualTo(2);
+
+        assertThat(tasks("q")).allMatch(task -> task.attempts() == 0);
+        assertThat(drain("q")).containsExactly("failed", "backing off");
+    }
+
+    @Test
+    void aPausedQueueTakesSendsAndRunsNothingOnAnyNode() throws Exception {
+        admin.declareQueue("q", QueueArguments.NONE);
+        admin.pauseQueue("q");
+        CamelContext other = node();
+        List<Exchange> received = collect(other, "q");
+        List<Exchange> witness = collect(other, "witness");
+
+        send("q", "body");
+        send("witness", "found by the same probe");
+        await().until(() -> witness.size() == 1);
+        assertThat(drain("q")).isEmpty();
+        assertThat(received).isEmpty();
+
+        admin.resumeQueue("q");
+        await().until(() -> received.size() == 1);
+        assertThatThrownBy(() -> admin.pauseQueue("misspelt")).isInstanceOf(NotDeclaredException.class);
+    }
+
+    @Test
+    void statusCountsEachTaskOnceAndShowsUndeclaredQueues() throws Exception {
+        send("q?batch=true", numbered(5));
+        send("q?deliveryDelay=1h", "delayed");
+        settle(take("q"), ERROR, "boom");
+        settle(take("q?retryDelay=1h"), OUTCOME, "unknown");
+        take("q");
+        admin.pauseTasks(TaskFilter.withIds(tasks("q").get(3).id()));
+        insert("misspelt", "body");
+        collect("idle?concurrentConsumers=3");
+
+        assertThat(admin.queueStatuses())
+                .extracting(s -> List.of(
+                                s.queue(),
+                                s.declared(),
+                                s.consumers(),
+                                s.ready(),
+                                s.delayed(),
+                                s.retrying(),
+                                s.running(),
+                                s.paused(),
+                                s.failed())
+                        .toString())
+                .containsExactly(
+                        "[idle, true, 3, 0, 0, 0, 0, 0, 0]",
+                        "[misspelt, false, 0, 1, 0, 0, 0, 0, 0]",
+                        "[q, true, 0, 1, 1, 1, 1, 1, 1]");
+    }
+
+    @Test
+    @Tag(NATIVE)
+    void changesReachPastOneSearch() {
+        send("q?batch=true", numbered(10_600));
+
+        assertThat(admin.pauseTasks(Q)).isEqualTo(10_600);
+        assertThat(admin.purge("q")).isZero();
+        assertThat(admin.resumeTasks(Q)).isEqualTo(10_600);
+        assertThat(admin.purge("q")).isEqualTo(10_600);
+    }
+}

@@ -1,0 +1,212 @@
+package io.mysqlqueue.camel;
+
+import static io.mysqlqueue.api.TaskStatus.HIBERNATE;
+import static io.mysqlqueue.api.TaskStatus.RUNNING;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mysqlqueue.QueueTestSupport;
+import io.mysqlqueue.api.DatabaseException;
+import io.mysqlqueue.api.Task;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Exchange;
+import org.apache.camel.builder.RouteBuilder;
+import org.apache.camel.health.HealthCheck;
+import org.apache.camel.health.HealthCheckAware;
+import org.apache.camel.spi.BrowsableEndpoint;
+import org.junit.jupiter.api.Test;
+
+class LifecycleTest extends QueueTestSupport {
+    private final Semaphore gate = new Semaphore(0);
+    private final List<Object> started = new CopyOnWriteArrayList<>();
+
+    @Test
+    void workersRunSideBySideAndSlowTasksAreNotHoarded() throws Exception {
+        send("q?batch=true", numbered(50));
+
+        gatedRoute("q?concurrentConsumers=4");
+
+        await().until(() -> started.size() == 4);
+        assertThat(count("q", RUNNING)).isEqualTo(4);
+        gate.release(50);
+        awaitEmpty("q");
+        assertThat(started).containsExactlyInAnyOrderElementsOf(numbered(50));
+    }
+
+    @Test
+    void tasksPrefetchedBehindAStuckOneAreGivenBackUncharged() throws Exception {
+        send("q?batch=true", numbered(300));
+        gate.release(100);
+
+        gatedRoute("q");
+
+        await().until(() -> started.size() == 101 && count("q", RUNNING) == 1);
+        assertThat(tasks("q")).hasSize(200).allMatch(task -> task.attempts() == 0);
+        gate.release(200);
+        awaitEmpty("q");
+        assertThat(started).isEqualTo(numbered(300));
+    }
+
+    @Test
+    void aSuspendedRouteClaimsNothingUntilItIsResumed() throws Exception {
+        gate.release(10);
+        gatedRoute("q");
+        List<Exchange> witness = collect("witness");
+
+        context.getRouteController().suspendRoute("worker");
+        send("q", "body");
+        insert("witness", "found by the same probe");
+        await().until(() -> witness.size() == 1);
+        assertThat(started).isEmpty();
+
+        context.getRouteController().resumeRoute("worker");
+        awaitEmpty("q");
+    }
+
+    @Test
+    void aGracefulStopFinishesTheRunningTaskAndLeavesTheRest() throws Exception {
+        send("q?batch=true", numbered(3));
+        gatedRoute("q");
+        await().until(() -> started.size() == 1);
+        MySqlQueueConsumer worker =
+                (MySqlQueueConsumer) context.getRoute("worker").getConsumer();
+
+        CompletableFuture<Void> stopped = CompletableFuture.runAsync(context::stop);
+        await().until(worker::isSuspended);
+        gate.release();
+        stopped.get();
+
+        assertThat(jdbc.queryForList("SELECT CONCAT(status, attempts) FROM mysqlqueue_task", String.class))
+                .containsExactly("hibernate0", "hibernate0");
+        assertThat(jdbc.queryForList("SELECT id FROM mysqlqueue_node")).isEmpty();
+        assertThat(database.dataSource().getHikariPoolMXBean().getActiveConnections())
+                .isZero();
+    }
+
+    @Test
+    void aForcedStopChargesNoAttemptAndTheContextCanStartAgain() throws Exception {
+        send("q", "body");
+        gatedRoute("q?maximumRetryAttempts=1");
+        await().until(() -> started.size() == 1);
+
+        context.getRouteController().stopRoute("worker", 1, TimeUnit.MILLISECONDS);
+
+        assertThat(awaitTask("q", HIBERNATE).attempts()).isZero();
+        gate.release();
+        context.getRouteController().startRoute("worker");
+        awaitEmpty("q");
+    }
+
+    @Test
+    void nothingIsClaimedBeforeTheRoutesThatItCallsHaveStarted() throws Exception {
+        send("q", "body");
+        CamelContext node = newContext(database.dataSource(), component -> {});
+        RouteBuilder.addRoutes(node, r -> {
+            r.from("mysqlqueue:q?maximumRetryAttempts=1").process(e -> started.add(node.isStarted()));
+            IntStream.range(0, 20).forEach(i -> r.from("mysqlqueue:other" + i).log("slows the start"));
+        });
+
+        node.start();
+
+        awaitEmpty("q");
+        assertThat(started).containsExactly(true);
+    }
+
+    @Test
+    void aDatabaseFailureReachesTheErrorHandlerAndTheHealthCheckAndThenPasses() throws Exception {
+        List<Throwable> bridged = new CopyOnWriteArrayList<>();
+        routes(r -> {
+            r.onException(DatabaseException.class)
+                    .handled(true)
+                    .process(e -> bridged.add(e.getProperty(Exchange.EXCEPTION_CAUGHT, Throwable.class)));
+            r.from("mysqlqueue:q?bridgeErrorHandler=true").routeId("worker").log("ran");
+        });
+        HealthCheck health = ((HealthCheckAware) context.getRoute("worker").getConsumer()).getHealthCheck();
+        assertThat(health.call().getState()).isEqualTo(HealthCheck.State.UP);
+
+        jdbc.execute("RENAME TABLE mysqlqueue_task TO away");
+        await().until(() -> health.call().getState() == HealthCheck.State.DOWN && !bridged.isEmpty());
+        jdbc.execute("RENAME TABLE away TO mysqlqueue_task");
+        insert("q", "body");
+
+        awaitEmpty("q");
+        await().until(() -> health.call().getState() == HealthCheck.State.UP);
+        assertThat(bridged).singleElement().asString().contains("mysqlqueue_task");
+
+        admin.deleteQueue("q");
+        assertThat(health.call().getMessage())
+                .hasValueSatisfying(message -> assertThat(message).contains("does not exist"));
+    }
+
+    @Test
+    void severalRoutesShareAQueue() throws Exception {
+        gatedRoute("q");
+        List<Exchange> other = collect("q");
+        await().until(() -> {
+            send("q", "body");
+            return !started.isEmpty() && !other.isEmpty();
+        });
+        gate.release(100_000);
+
+        awaitEmpty("q");
+    }
+
+    @Test
+    void pollEnrichSettlesWhenTheOuterExchangeEnds() throws Exception {
+        routes(r -> r.from("direct:poll")
+                .pollEnrich("mysqlqueue:q?maximumRetryAttempts=1", 0)
+                .process(e -> started.add(count("q", RUNNING)))
+                .filter(r.body().isEqualTo("bad"))
+                .throwException(new IOException("boom")));
+        send("q?batch=true", List.of("good", "bad"));
+
+        assertThat(template.requestBody("direct:poll", "")).isEqualTo("good");
+        assertThat(template.request("direct:poll", e -> {}).isFailed()).isTrue();
+        assertThat(template.requestBody("direct:poll", "")).isNull();
+
+        assertThat(started).containsExactly(1L, 1L, 0L);
+        assertThat(tasks("q"))
+                .singleElement()
+                .extracting(Task::error)
+                .asString()
+                .contains("boom");
+    }
+
+    @Test
+    void aPollWaitsForATaskAndClaimsOnlyThatOne() throws Exception {
+        assertThat(consumer.receive("mysqlqueue:q", 50)).isNull();
+        CompletableFuture<Object> received = CompletableFuture.supplyAsync(() -> consumer.receiveBody("mysqlqueue:q"));
+
+        jdbc.update("INSERT INTO mysqlqueue_task (worker, params) VALUES ('q', 'first'), ('q', 'second')");
+
+        assertThat(received.get()).isEqualTo("first");
+        assertThat(tasks("q")).extracting(Task::status).containsExactly(HIBERNATE);
+    }
+
+    @Test
+    void browsingShowsWaitingTasksInOrderAndTakesNone() {
+        send("q?deliveryDelay=1h", "later");
+        send("q?batch=true", numbered(250));
+        BrowsableEndpoint endpoint = context.getEndpoint("mysqlqueue:q", BrowsableEndpoint.class);
+        Predicate<Exchange> words = e -> e.getMessage().getBody().equals("later");
+
+        assertThat(bodies(endpoint.getExchanges())).isEqualTo(numbered(100));
+        assertThat(bodies(endpoint.getExchanges(5, words))).containsExactly("later");
+        assertThat(endpoint.getBrowseStatus(10).size()).isEqualTo(251);
+        assertThat(count("q", HIBERNATE)).isEqualTo(251);
+    }
+
+    private void gatedRoute(String uri) throws Exception {
+        routes(r -> r.from("mysqlqueue:" + uri).routeId("worker").process(e -> {
+            started.add(e.getMessage().getBody());
+            gate.acquire();
+        }));
+    }
+}

@@ -1,0 +1,135 @@
+package io.mysqlqueue.camel;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mysqlqueue.QueueTestSupport;
+import io.mysqlqueue.RecordingDataSource;
+import io.mysqlqueue.RecordingDataSource.Call;
+import io.mysqlqueue.api.QueueArguments;
+import java.sql.Connection;
+import java.sql.Statement;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.Semaphore;
+import java.util.function.Predicate;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Exchange;
+import org.apache.camel.builder.RouteBuilder;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.SingleConnectionDataSource;
+
+class LockingTest extends QueueTestSupport {
+
+    @ParameterizedTest
+    @ValueSource(ints = {10, 50})
+    void aBatchIsAcknowledgedWithoutTouchingARowThatAnotherSessionHolds(int rows) throws Exception {
+        send("q?batch=true", numbered(rows - 1));
+        long other = idOf(send("other", "held"));
+        jdbc.execute("ANALYZE TABLE mysqlqueue_task");
+        try (Connection rival = database.dataSource().getConnection();
+                Statement statement = rival.createStatement()) {
+            rival.setAutoCommit(false);
+            statement.execute("SELECT * FROM mysqlqueue_task WHERE queue_id = " + other + " FOR UPDATE");
+            CyclicBarrier together = new CyclicBarrier(rows - 1);
+
+            routes(r -> r.from("mysqlqueue:q?concurrentConsumers=" + rows).process(e -> together.await()));
+            awaitEmpty("q");
+
+            send("waiting?batch=true", numbered(rows - 1));
+            assertThat(admin.purge("waiting")).isEqualTo(rows - 1);
+            rival.rollback();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {10, 1000})
+    void aClaimThatHasNotCommittedHoldsOnlyItsOwnRows(int rows) throws Exception {
+        send("q?batch=true", numbered(rows));
+        CountDownLatch claimed = new CountDownLatch(1);
+        CompletableFuture<Void> commit = new CompletableFuture<>();
+        CamelContext slow = node(
+                new RecordingDataSource(database.dataSource(), call -> {
+                    if (call.sql().contains("SET status = 'running'")) {
+                        claimed.countDown();
+                        commit.join();
+                    }
+                }),
+                c -> {});
+        List<Exchange> ofSlow = collect(slow, "q?concurrentConsumers=5");
+        claimed.await();
+
+        try {
+            assertThat(take("q").getMessage().getBody()).isEqualTo("5");
+            assertThat(ofSlow).isEmpty();
+        } finally {
+            commit.complete(null);
+        }
+        await().until(() -> ofSlow.size() == rows - 1);
+    }
+
+    @Test
+    void aClaimReadsAboutABatchOnASmallTable() throws Exception {
+        assertClaimsAreCheap(10, 0);
+    }
+
+    @Test
+    void aClaimReadsAboutABatchBehindDelayedRows() throws Exception {
+        assertClaimsAreCheap(1000, 100_000);
+    }
+
+    private void assertClaimsAreCheap(int due, int delayed) throws Exception {
+        List<Call> calls = new CopyOnWriteArrayList<>();
+        CamelContext node = node(new RecordingDataSource(database.dataSource(), calls::add), c -> {});
+        admin.declareQueue("q", QueueArguments.NONE.withMaxPriority(2));
+        // Delayed rows fill the lane that is served first, and the due ones are spread over all three.
+        long revision = jdbc.queryForObject("SELECT revision FROM mysqlqueue_queue", Long.class);
+        jdbc.execute("CREATE TABLE digit (n INT PRIMARY KEY)");
+        jdbc.update("INSERT INTO digit VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9)");
+        jdbc.update("""
+                INSERT INTO mysqlqueue_task (worker, params, due_time, priority, lane, revision)
+                SELECT 'q', '', UTC_TIMESTAMP() + INTERVAL 1 DAY, 2, 2, ? FROM digit a, digit b, digit c, digit d, digit e LIMIT ?""", revision, delayed);
+        jdbc.update("""
+                INSERT INTO mysqlqueue_task (worker, params, due_time, priority, lane, revision)
+                SELECT 'q', '', UTC_TIMESTAMP() - INTERVAL 1 HOUR, c.n % 3, c.n % 3, ? FROM digit a, digit b, digit c LIMIT ?""", revision, due);
+        jdbc.execute("ANALYZE TABLE mysqlqueue_task");
+
+        // The consumer is stopped at its second claim, so both forms are seen: from the head, and from a mark.
+        Semaphore gate = new Semaphore(1);
+        RouteBuilder.addRoutes(
+                node,
+                r -> r.from("mysqlqueue:q?concurrentConsumers=2&prefetchCount=2")
+                        .process(e -> gate.acquire()));
+        Predicate<Call> fromMark =
+                call -> call.sql().startsWith("SELECT lane") && call.sql().contains("queue_id > ?");
+        await().until(() -> calls.stream().anyMatch(fromMark) || release(gate));
+
+        try (Connection connection = database.dataSource().getConnection()) {
+            JdbcTemplate session = new JdbcTemplate(new SingleConnectionDataSource(connection, true));
+            for (Call call : calls.stream()
+                    .filter(any -> any.sql().startsWith("SELECT lane"))
+                    .toList()) {
+                String plan = session.queryForList(
+                                "EXPLAIN " + call.sql(), call.arguments().toArray())
+                        .toString();
+                long before = rowsRead(session);
+                session.queryForList(call.sql(), call.arguments().toArray());
+
+                assertThat(plan).contains("key=claim", "Using index").doesNotContain("filesort");
+                assertThat(rowsRead(session) - before).isLessThan(12);
+            }
+        } finally {
+            gate.release(due);
+        }
+    }
+
+    private static boolean release(Semaphore gate) {
+        gate.release(gate.getQueueLength() == 2 ? 1 : 0);
+        return false;
+    }
+}

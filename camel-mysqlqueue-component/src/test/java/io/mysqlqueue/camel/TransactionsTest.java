@@ -1,0 +1,210 @@
+package io.mysqlqueue.camel;
+
+import static io.mysqlqueue.api.TaskStatus.RUNNING;
+import static io.mysqlqueue.camel.MySqlQueueConstants.OUTCOME;
+import static io.mysqlqueue.camel.MySqlQueueConstants.REMAINING;
+import static io.mysqlqueue.camel.MySqlQueueConstants.REQUEUE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.mysqlqueue.QueueTestSupport;
+import io.mysqlqueue.api.DatabaseException;
+import io.mysqlqueue.api.QueueArguments;
+import io.mysqlqueue.api.TaskFilter;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.Statement;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import javax.sql.DataSource;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Exchange;
+import org.apache.camel.ProducerTemplate;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+import org.springframework.transaction.PlatformTransactionManager;
+
+class TransactionsTest extends QueueTestSupport {
+
+    @BeforeEach
+    void createOrders() {
+        jdbc.execute("CREATE TABLE orders (id INT PRIMARY KEY, changes INT NOT NULL DEFAULT 0)");
+    }
+
+    @Test
+    void aWriteAndItsTaskCommitOrRollBackTogether() throws Exception {
+        routes(r -> r.from("direct:checkout")
+                .transacted()
+                .to("sql:INSERT INTO orders (id) VALUES (#)")
+                .to("mysqlqueue:q")
+                .filter(r.body().isEqualTo(2))
+                .markRollbackOnly());
+
+        template.sendBody("direct:checkout", 1);
+        template.sendBody("direct:checkout", 2);
+
+        assertThat(jdbc.queryForList("SELECT id FROM orders", Integer.class)).containsExactly(1);
+        assertThat(drain("q")).containsExactly(1);
+    }
+
+    @Test
+    void declaringInsideATransactionDoesNotCommitIt() {
+        transaction.executeWithoutResult(status -> {
+            jdbc.update("INSERT INTO orders (id) VALUES (1)");
+            CamelContext late = node(database.dataSource(), component -> component.setTablePrefix("late_"));
+            late.createProducerTemplate().sendBody("mysqlqueue:q?maxLength=5", "body");
+            status.setRollbackOnly();
+        });
+
+        assertThat(jdbc.queryForList("SELECT id FROM orders UNION SELECT queue_id FROM late_task"))
+                .isEmpty();
+    }
+
+    @Test
+    void aSendBesideAnotherDatabasesTransactionCommitsByItself() {
+        DataSource manual = database.newPool(config -> config.setAutoCommit(false));
+        ProducerTemplate sender =
+                node(new TransactionAwareDataSourceProxy(manual), c -> {}).createProducerTemplate();
+
+        transaction.executeWithoutResult(status -> {
+            // This binds a connection to the thread that no transaction will commit.
+            new JdbcTemplate(manual).queryForList("SELECT 1");
+            sender.sendBody("mysqlqueue:q", "body");
+            status.setRollbackOnly();
+        });
+
+        assertThat(drain("q")).containsExactly("body");
+    }
+
+    @Test
+    void aDeadlockInTheCallersTransactionReachesTheCallerAndIsNotRetried() throws Exception {
+        jdbc.update("INSERT INTO orders (id) VALUES (1)");
+        admin.declareQueue("q", QueueArguments.NONE);
+        send("q", "warm-up");
+        drain("q");
+        try (Connection rival = database.dataSource().getConnection();
+                Statement statement = rival.createStatement()) {
+            rival.setAutoCommit(false);
+            // The heavier transaction survives a deadlock. This one also locks the end of the task table.
+            statement.execute("INSERT INTO orders (id) VALUES "
+                    + IntStream.range(2, 200).mapToObj(id -> "(" + id + ")").collect(Collectors.joining(",")));
+            statement.execute("SELECT * FROM mysqlqueue_task FOR UPDATE");
+            CountDownLatch changed = new CountDownLatch(1);
+            routes(r -> r.from("direct:change")
+                    .transacted()
+                    .to("sql:UPDATE orders SET changes = 1 WHERE id = 1")
+                    .process(e -> changed.countDown())
+                    .to("mysqlqueue:q"));
+
+            Future<Exchange> result =
+                    template.asyncSend("direct:change", e -> e.getMessage().setBody("body"));
+            changed.await();
+            statement.execute("SELECT * FROM orders WHERE id = 1 FOR UPDATE");
+            rival.rollback();
+
+            DatabaseException deadlock = result.get().getException(DatabaseException.class);
+            assertThat(deadlock.getCause().getErrorCode()).isEqualTo(1213);
+            assertThat(deadlock.isRetryable()).isTrue();
+        }
+        assertThat(changes()).isZero();
+        assertThat(count("q")).isZero();
+    }
+
+    @Test
+    void aTaskWhoseTransactionCommitsLateIsStillDelivered() throws Exception {
+        List<Exchange> received = collect("q");
+        try (Connection slow = database.dataSource().getConnection();
+                Statement statement = slow.createStatement()) {
+            slow.setAutoCommit(false);
+            statement.execute(
+                    "INSERT INTO mysqlqueue_task (worker, params, due_time) VALUES ('q', 'late', UTC_TIMESTAMP() - INTERVAL 1 HOUR)");
+            send("q", "prompt");
+            await().until(() -> received.size() == 1);
+
+            slow.commit();
+        }
+
+        await().untilAsserted(() -> assertThat(bodies(received)).containsExactly("prompt", "late"));
+    }
+
+    @Test
+    void aTransactedRoutesWritesHappenOnceThroughFailuresRequeuesAndSteps() throws Exception {
+        jdbc.update("INSERT INTO orders (id) VALUES (1)");
+        AtomicInteger runs = new AtomicInteger();
+        routes(r -> r.from("mysqlqueue:q?transacted=true&retryDelay=0")
+                .threads(2)
+                .to("sql:UPDATE orders SET changes = changes + 1")
+                .to("mysqlqueue:next")
+                .process(e -> {
+                    switch (runs.incrementAndGet()) {
+                        case 1 -> throw new IOException();
+                        case 2 -> e.getMessage().setHeader(OUTCOME, REQUEUE);
+                        case 3 -> e.getMessage().setHeader(REMAINING, true);
+                        default -> e.getMessage().setHeader(REMAINING, false);
+                    }
+                }));
+
+        send("q", "body");
+
+        awaitEmpty("q");
+        assertThat(runs).hasValue(4);
+        assertThat(changes()).isEqualTo(2);
+        assertThat(count("next")).isEqualTo(2);
+    }
+
+    @Test
+    void aTransactedRouteRollsBackIfItsTaskWasTakenOver() throws Exception {
+        jdbc.update("INSERT INTO orders (id) VALUES (1)");
+        JdbcTemplate outside = new JdbcTemplate(database.newPool(config -> {}));
+        CompletableFuture<Exception> ended = new CompletableFuture<>();
+        routes(r -> r.from("mysqlqueue:q?transacted=true")
+                .onCompletion()
+                .process(e ->
+                        ended.complete(e.getProperty(Exchange.EXCEPTION_CAUGHT, e.getException(), Exception.class)))
+                .end()
+                .to("sql:UPDATE orders SET changes = changes + 1")
+                .process(e ->
+                        outside.update("UPDATE mysqlqueue_task SET runkey = CONCAT(LEFT(runkey, 16), 'another')")));
+
+        send("q", "body");
+
+        ended.get();
+        assertThat(changes()).isZero();
+        assertThat(awaitTask("q", RUNNING).attempts()).isZero();
+    }
+
+    @Test
+    void aTransactionManagerOfAnotherDataSourceIsRefused() {
+        PlatformTransactionManager foreign = new DataSourceTransactionManager(database.newPool(config -> {}));
+        CamelContext node = node(database.dataSource(), component -> component.setTransactionManager(foreign));
+
+        assertThatThrownBy(() -> collect(node, "q?transacted=true"))
+                .hasStackTraceContaining("manages the component's dataSource");
+    }
+
+    @Test
+    void deleteJoinsTheCallersTransaction() {
+        long id = idOf(send("q", "body"));
+
+        transaction.executeWithoutResult(status -> {
+            assertThat(admin.deleteTasks(TaskFilter.withIds(id))).isOne();
+            status.setRollbackOnly();
+        });
+        assertThat(count("q")).isOne();
+
+        transaction.executeWithoutResult(status -> admin.deleteTasks(TaskFilter.withIds(id)));
+        assertThat(count("q")).isZero();
+    }
+
+    private int changes() {
+        return jdbc.queryForObject("SELECT changes FROM orders WHERE id = 1", Integer.class);
+    }
+}
