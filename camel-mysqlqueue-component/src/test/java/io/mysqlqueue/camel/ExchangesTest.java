@@ -1,0 +1,103 @@
+package io.mysqlqueue.camel;
+
+import static io.mysqlqueue.camel.MySqlQueueConstants.OUTCOME;
+import static io.mysqlqueue.camel.MySqlQueueConstants.REJECT;
+import static io.mysqlqueue.camel.MySqlQueueConstants.SENT_ID;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.mysqlqueue.QueueTestSupport;
+import io.mysqlqueue.RecordingDataSource;
+import io.mysqlqueue.api.DatabaseException;
+import io.mysqlqueue.api.QueueFullException;
+import io.mysqlqueue.api.TaskFilter;
+import io.mysqlqueue.api.UnroutableException;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.camel.Exchange;
+import org.apache.camel.ProducerTemplate;
+import org.junit.jupiter.api.Test;
+
+class ExchangesTest extends QueueTestSupport {
+
+    @Test
+    void anUnroutableSendThrowsUnlessItIsOptional() {
+        assertThatThrownBy(() -> send("exchange:x?routingKey=k", "body")).isInstanceOf(UnroutableException.class);
+        assertThatThrownBy(() -> send("exchange:default?routingKey=absent", "body"))
+                .isInstanceOf(UnroutableException.class);
+
+        Exchange dropped = send("exchange:x?routingKey=k&mandatory=false", "body", Map.of(SENT_ID, 5L));
+
+        assertThat(dropped.getMessage().getHeaders()).doesNotContainKey(SENT_ID);
+        assertThat(admin.countTasks(TaskFilter.all())).isZero();
+    }
+
+    @Test
+    void urisDeclareHeadersAlternateAndDeadLetterExchanges() {
+        drain(
+                "eu?exchangeName=x&exchangeType=headers&arg.exchange.alternate-exchange=spare&arg.binding.xMatch=any"
+                        + "&arg.binding.region=eu&arg.binding.vip=yes&deadLetterExchange=dlx&deadLetterExchangeType=fanout&deadLetterQueue=dead");
+        drain("rest?exchangeName=spare&exchangeType=fanout");
+
+        send("exchange:x", "eu", Map.of("region", "eu"));
+        send("exchange:x", "us", Map.of("region", "us"));
+        settle(take("eu"), OUTCOME, REJECT);
+
+        assertThat(drain("dead")).containsExactly("eu");
+        assertThat(drain("rest")).containsExactly("us");
+    }
+
+    @Test
+    void aPublishToSeveralQueuesIsOneTransaction() {
+        drain("a?exchangeName=x&exchangeType=fanout&maxLength=5");
+        drain("b?exchangeName=x");
+        jdbc.execute("ALTER TABLE mysqlqueue_task ADD CONSTRAINT not_b CHECK (worker <> 'b')");
+
+        for (int size : List.of(1, 1_500_000)) {
+            assertThatThrownBy(() -> send("exchange:x", new byte[size])).isInstanceOf(DatabaseException.class);
+        }
+
+        assertThat(count("a")).isZero();
+    }
+
+    @Test
+    void aRefusalNamesTheQueuesThatAccepted() {
+        drain("full?exchangeName=x&exchangeType=fanout&maxLength=0&overflow=reject-publish");
+        drain("roomy?exchangeName=x");
+
+        assertThatThrownBy(() -> send("exchange:x", "one")).isInstanceOfSatisfying(QueueFullException.class, full -> {
+            assertThat(full.refusedBy()).containsExactly("full");
+            assertThat(full.acceptedBy()).containsExactly("roomy");
+        });
+        assertThatThrownBy(() -> send("exchange:x?batch=true", List.of("all", "or none")))
+                .isInstanceOf(QueueFullException.class);
+
+        assertThat(drain("roomy")).containsExactly("one");
+    }
+
+    @Test
+    void anotherNodesBindingTakesEffectAndRoutingCostsNoQuery() {
+        Thread sender = Thread.currentThread();
+        List<String> statements = new CopyOnWriteArrayList<>();
+        ProducerTemplate other = node(
+                        new RecordingDataSource(database.dataSource(), call -> {
+                            if (Thread.currentThread().equals(sender)) {
+                                statements.add(call.sql());
+                            }
+                        }),
+                        c -> {})
+                .createProducerTemplate();
+        String uri = "mysqlqueue:exchange:x?exchangeType=topic&routingKey=a.b&mandatory=false";
+        other.sendBody(uri, "unrouted");
+        statements.clear();
+
+        drain("q?exchangeName=x&bindingKeys=a.*");
+        await().until(() -> {
+            other.sendBody(uri, "body");
+            return count("q") == 1;
+        });
+
+        assertThat(statements).singleElement().asString().startsWith("INSERT INTO mysqlqueue_task");
+    }
+}
