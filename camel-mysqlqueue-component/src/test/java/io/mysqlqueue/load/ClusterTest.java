@@ -1,0 +1,164 @@
+package io.mysqlqueue.load;
+
+import static io.mysqlqueue.camel.MySqlQueueConstants.DELAY;
+import static io.mysqlqueue.camel.MySqlQueueConstants.OUTCOME;
+import static io.mysqlqueue.camel.MySqlQueueConstants.REQUEUE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mysqlqueue.QueueTestSupport;
+import io.mysqlqueue.api.Task;
+import io.mysqlqueue.testing.ChildJvm;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.camel.Exchange;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+@Isolated("keeps the machine busy")
+@Tag(QueueTestSupport.NATIVE)
+class ClusterTest extends QueueTestSupport {
+
+    private record Run(long task, String group, long started, long ended, boolean ok, String node) {}
+
+    @BeforeEach
+    void createRuns() {
+        jdbc.execute(WorkerNode.RUNS);
+        jdbc.execute("CREATE INDEX task ON run (task)");
+    }
+
+    @Test
+    void twoJvmsDrain50000TasksAndRunEachOnce() throws Exception {
+        List<ChildJvm> nodes = start("count", "q?concurrentConsumers=4", "a", "b");
+
+        send("q?batch=true", numbered(50_000));
+
+        awaitEmpty("q");
+        List<String> ran = new ArrayList<>();
+        for (ChildJvm node : nodes) {
+            assertThat(node.stop()).isZero();
+            List<String> own = node.output()
+                    .lines()
+                    .filter(line -> line.startsWith("ran "))
+                    .toList();
+            assertThat(own).isNotEmpty();
+            ran.addAll(own);
+        }
+        assertThat(ran.size()).isEqualTo(50_000);
+        assertThat(Set.copyOf(ran).size()).isEqualTo(50_000);
+    }
+
+    @Test
+    void groupsAndMaxConcurrencyHoldThroughFailuresAndAKilledJvm() {
+        List<ChildJvm> nodes = start(
+                "flaky",
+                "q?maxConcurrency=7&concurrentConsumers=3&retryDelay=20ms&maximumRetryAttempts=99",
+                "a",
+                "b",
+                "c");
+        List<Integer> groups =
+                new ArrayList<>(IntStream.range(0, 4000).mapToObj(i -> i % 1000).toList());
+        Collections.shuffle(groups, new Random(5));
+        send("q?batch=true&groupKey=$simple{body}", groups);
+
+        await().until(() -> count("q") < 3000 && freezeMidTask(nodes.get(0)));
+        nodes.get(0).kill();
+        // A step that the kill cut short ended by now.
+        jdbc.update("UPDATE run SET ended = UTC_TIMESTAMP(6), ok = FALSE WHERE node = 'a' AND ended IS NULL");
+        awaitEmpty("q");
+
+        List<Run> runs = jdbc.query(
+                """
+                SELECT task, grp, TIMESTAMPDIFF(MICROSECOND, '2000-01-01', started),
+                       TIMESTAMPDIFF(MICROSECOND, '2000-01-01', COALESCE(ended, started)), ok, node FROM run ORDER BY started""",
+                (row, n) -> new Run(
+                        row.getLong(1),
+                        row.getString(2),
+                        row.getLong(3),
+                        row.getLong(4),
+                        row.getBoolean(5),
+                        row.getString(6)));
+        assertThat(runs.stream().filter(Run::ok).map(Run::task).distinct().count())
+                .isEqualTo(4000);
+        assertThat(runs.stream().map(Run::node).distinct()).hasSize(3);
+        Map<String, Run> latest = new HashMap<>();
+        List<Run> running = new ArrayList<>();
+        for (Run run : runs) {
+            Run before = latest.put(run.group(), run);
+            if (before != null) {
+                assertThat(run.started())
+                        .as("overlap of %s and %s", before, run)
+                        .isGreaterThanOrEqualTo(before.ended());
+                assertThat(run.task() == before.task() || (before.ok() && run.task() > before.task()))
+                        .as("order of %s and %s", before, run)
+                        .isTrue();
+            }
+            running.removeIf(other -> other.ended() <= run.started());
+            running.add(run);
+            assertThat(running).hasSizeLessThanOrEqualTo(7);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aNodeThatWakesAfterItsLeaseChangesNothing(boolean transacted) throws Exception {
+        List<String> endings = List.of("ack", "fail", "step", "reject", "requeue");
+        send("q?maxConcurrency=5&batch=true&groupKey=$simple{body}&cursor=saved", endings);
+        send("q?batch=true&groupKey=$simple{body}", endings);
+        ChildJvm stale = start("hold", "q?concurrentConsumers=5&transacted=" + transacted, "a")
+                .get(0);
+        await().until(() -> stale.output()
+                        .lines()
+                        .filter(line -> line.startsWith("started"))
+                        .count()
+                == 5);
+
+        stale.freeze();
+        // The frozen node's slots come back. Each poll takes one of its tasks, and all are then held.
+        List<Exchange> takenOver = Stream.generate(() -> take("q")).limit(5).toList();
+        assertThat(drain("q")).isEmpty();
+        settle(takenOver.get(0), OUTCOME, REQUEUE, DELAY, "1h");
+        admin.pauseQueue("q");
+        List<Task> before = tasks("q");
+        jdbc.execute("CREATE TABLE released (id INT PRIMARY KEY)");
+        stale.thaw();
+
+        assertThat(stale.stop()).isZero();
+        assertThat(tasks("q"))
+                .isEqualTo(before)
+                .filteredOn(task -> task.cursor().equals("saved"))
+                .hasSize(5)
+                .allMatch(task -> task.attempts() == 1);
+        assertThat(jdbc.queryForObject("SELECT COUNT(*) FROM run", Integer.class))
+                .isEqualTo(transacted ? 0 : 5);
+    }
+
+    /** Freezes a node, and leaves it so if it has a step under way. */
+    private boolean freezeMidTask(ChildJvm node) {
+        node.freeze();
+        boolean midTask = !jdbc.queryForList("SELECT id FROM run WHERE node = 'a' AND ended IS NULL")
+                .isEmpty();
+        if (!midTask) {
+            node.thaw();
+        }
+        return midTask;
+    }
+
+    private List<ChildJvm> start(String work, String uri, String... names) {
+        List<ChildJvm> nodes = Stream.of(names)
+                .map(name -> closeAfter(new ChildJvm(WorkerNode.class, database, name, work, uri)))
+                .toList();
+        nodes.forEach(ChildJvm::awaitReady);
+        return nodes;
+    }
+}
