@@ -39,6 +39,7 @@ final class OutgoingMessages {
     private final OptionValue<String> expiration;
     private final OptionValue<String> groupKey;
     private final OptionValue<String> dedupKey;
+    private final OptionValue<String> failWith;
     private final OptionValue<Long> startTime;
     private final OptionValue<Duration> deliveryDelay;
     private final OptionValue<Instant> deliverAt;
@@ -57,6 +58,7 @@ final class OutgoingMessages {
         expiration = OptionValue.parse(context, options.getExpiration(), Durations::expiration);
         groupKey = OptionValue.key(context, "groupKey", options.getGroupKey());
         dedupKey = OptionValue.key(context, "dedupKey", options.getDedupKey());
+        failWith = OptionValue.text(context, options.getFailWith(), Texts::error);
         startTime = OptionValue.parse(
                 context,
                 options.getStartTime(),
@@ -115,8 +117,14 @@ final class OutgoingMessages {
                 expiration.of(view),
                 groupKey.of(view),
                 startTime.of(view));
-        Letter letter =
-                new Letter(envelope, content, deliveryDelay.of(view), deliverAt.of(view), dedupKey.of(view), null);
+        String reason = failWith.of(view);
+        Letter letter = new Letter(
+                envelope,
+                content,
+                deliveryDelay.of(view),
+                deliverAt.of(view),
+                dedupKey.of(view),
+                "".equals(reason) ? null : reason);
         return new Outgoing(letter, headers, dedupWindow, mandatory);
     }
 

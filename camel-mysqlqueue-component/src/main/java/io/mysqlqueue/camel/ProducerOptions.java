@@ -75,6 +75,12 @@ public final class ProducerOptions {
     private @Nullable String startTime;
 
     @UriParam(
+            label = "producer,advanced",
+            description =
+                    "A reason to store the task as failed, for an operator to look at; if null or empty, it runs as usual. A constant or a Simple expression.")
+    private @Nullable String failWith;
+
+    @UriParam(
             label = "producer",
             defaultValue = "true",
             description = "Whether a send to an exchange fails if it reaches no queue.")
@@ -195,6 +201,14 @@ public final class ProducerOptions {
 
     public void setStartTime(@Nullable String startTime) {
         this.startTime = startTime;
+    }
+
+    public @Nullable String getFailWith() {
+        return failWith;
+    }
+
+    public void setFailWith(@Nullable String failWith) {
+        this.failWith = failWith;
     }
 
     public boolean isMandatory() {

@@ -102,7 +102,9 @@ final class Admission {
         if (first != null) {
             return new Answer(queue, message.letter(), first, true);
         }
-        Deposit.Slot slot = deposit.offer(queue, message.letter());
+        Deposit.Slot slot = message.letter().error() == null
+                ? deposit.offer(queue, message.letter())
+                : deposit.park(queue, message.letter());
         if (slot != null) {
             keys.win(queue, message, slot);
         }

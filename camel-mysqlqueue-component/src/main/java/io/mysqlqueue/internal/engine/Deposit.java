@@ -74,8 +74,8 @@ final class Deposit {
     }
 
     /** Stores a letter as a failed task, which takes no room. */
-    void park(QueueRow queue, Letter letter) {
-        add(new NewTask(queue, letter, NewTask.Filing.PARKED));
+    Slot park(QueueRow queue, Letter letter) {
+        return add(new NewTask(queue, letter, NewTask.Filing.PARKED));
     }
 
     /** Flushes if the bodies gathered so far are large, so that moving many large tasks needs little memory. */

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param delay how long after the insert it is due
  * @param deliverAt when it is due, if that is not in the past
- * @param error what a dead letter brings along
+ * @param error what a dead letter brings along, or why a sender wants the task stored as failed
  */
 public record Letter(
         Envelope envelope,
