@@ -46,6 +46,8 @@ need_database() {
   has_docker || { has mariadbd && has mariadb-install-db; } || install_packages mariadb-server-core mariadb-client-core
 }
 
+need_php() { { has php && php -r 'exit(extension_loaded("mysqli") ? 0 : 1);'; } || install_packages php-cli php-mysql; }
+
 # Builds a module and what it depends on, unless the sources are older than its last build.
 build() {
   local built="$1/target/classpath"

@@ -37,6 +37,18 @@
       <artifactId>jackson-core</artifactId>
     </dependency>
 
+    <!-- For the ECOS bridges. -->
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-sql</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-timer</artifactId>
+      <optional>true</optional>
+    </dependency>
+
     <dependency>
       <groupId>io.mysqlqueue</groupId>
       <artifactId>camel-mysqlqueue-test-support</artifactId>
@@ -50,11 +62,6 @@
     <dependency>
       <groupId>org.apache.camel</groupId>
       <artifactId>camel-spring</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.camel</groupId>
-      <artifactId>camel-sql</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
