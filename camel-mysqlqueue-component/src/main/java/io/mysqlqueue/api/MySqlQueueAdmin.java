@@ -3,6 +3,7 @@ package io.mysqlqueue.api;
 import java.io.InputStream;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +16,18 @@ public interface MySqlQueueAdmin {
 
     /** Returns up to {@code limit} matching tasks in id order. Page on with {@link TaskFilter#afterId}. */
     List<Task> listTasks(TaskFilter filter, int limit);
+
+    /**
+     * Returns a page of one queue's matching tasks: the running, failed, paused, ready, blocked and then those due
+     * later, each in delivery order. Unlike {@link #listTasks}, a call examines only so many tasks, however long the
+     * queue is.
+     *
+     * @param bookmark null for the first page, and then {@link TaskPage#next}
+     */
+    TaskPage browseTasks(TaskFilter filter, @Nullable String bookmark, int limit);
+
+    /** Returns a view whose methods that work in batches tell a listener, after each, how many tasks have changed. */
+    MySqlQueueAdmin withProgress(LongConsumer listener);
 
     /** Counts the matching tasks. */
     long countTasks(TaskFilter filter);
@@ -49,6 +62,9 @@ public interface MySqlQueueAdmin {
     /** Counts tasks by state, in name order, for every queue that is declared or has tasks. */
     List<QueueStatus> queueStatuses();
 
+    /** Like {@link #queueStatuses}, but quick on any backlog: large counts stop early, and are marked as capped. */
+    List<QueueStatus> quickQueueStatuses();
+
     /** Stops consumers on every node from starting the queue's tasks. Sending and expiry go on. */
     void pauseQueue(String queue);
 
@@ -77,6 +93,9 @@ public interface MySqlQueueAdmin {
      * @throws DeclarationConflictException if it was declared with another type or alternate exchange
      */
     void declareExchange(String exchange, ExchangeType type, @Nullable String alternateExchange);
+
+    /** Replaces an exchange's type and alternate exchange. Its bindings stay. */
+    void updateExchange(String exchange, ExchangeType type, @Nullable String alternateExchange);
 
     /** Deletes an exchange, if it exists, with its bindings. */
     void deleteExchange(String exchange);

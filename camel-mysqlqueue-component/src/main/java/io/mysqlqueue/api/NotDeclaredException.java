@@ -10,13 +10,15 @@ public final class NotDeclaredException extends MySqlQueueException {
 
     public static NotDeclaredException queue(String name) {
         return new NotDeclaredException(("Queue '%s' does not exist: it was never declared, or was deleted, or has"
-                        + " expired. Declare it with MySqlQueueAdmin, or start an endpoint with autoDeclare=true.")
+                        + " expired. Declare it with MySqlQueueAdmin or 'mysqlqueue queue declare', or start an endpoint"
+                        + " with autoDeclare=true.")
                 .formatted(name));
     }
 
     public static NotDeclaredException exchange(String name) {
         return new NotDeclaredException(("Exchange '%s' does not exist: it was never declared, or was deleted."
-                        + " Declare it with MySqlQueueAdmin, or start an endpoint with autoDeclare=true.")
+                        + " Declare it with MySqlQueueAdmin or 'mysqlqueue exchange declare', or start an endpoint"
+                        + " with autoDeclare=true.")
                 .formatted(name));
     }
 }

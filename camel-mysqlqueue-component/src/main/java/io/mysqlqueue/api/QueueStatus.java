@@ -1,17 +1,17 @@
 package io.mysqlqueue.api;
 
 import java.time.Duration;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A queue's tasks by state. Each task is in exactly one count.
+ * A queue's tasks by {@link TaskState}. Each task is in at most one count.
  *
  * @param declared false if rows name a queue that nothing has declared, such as a misspelt worker
- * @param ready due now
- * @param delayed not due yet, and never failed
- * @param retrying waiting out the backoff after a failure
+ * @param capped the states whose counting stopped early, so that there may be more tasks than their counts say
  * @param oldestReadyAge how long the oldest ready task has been due
  * @param consumers worker threads on live nodes
+ * @param lastError that of the newest retrying task, or else of the last to fail, or else of the newest ready task
  */
 public record QueueStatus(
         String queue,
@@ -24,5 +24,25 @@ public record QueueStatus(
         long running,
         long paused,
         long failed,
+        Set<TaskState> capped,
         @Nullable Duration oldestReadyAge,
-        int consumers) {}
+        int consumers,
+        @Nullable String lastError) {
+
+    public QueueStatus {
+        capped = Set.copyOf(capped);
+    }
+
+    /** Returns how many tasks are in a state. */
+    public long count(TaskState state) {
+        return switch (state) {
+            case READY -> ready;
+            case DELAYED -> delayed;
+            case RETRYING -> retrying;
+            case BLOCKED -> blocked;
+            case RUNNING -> running;
+            case PAUSED -> paused;
+            case FAILED -> failed;
+        };
+    }
+}

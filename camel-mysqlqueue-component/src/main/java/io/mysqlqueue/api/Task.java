@@ -17,6 +17,7 @@ public record Task(
         String queue,
         String title,
         TaskStatus status,
+        TaskState state,
         Instant startTime,
         Instant dueTime,
         @Nullable Instant expiresAt,

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,11 +13,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param ids null for any id; an empty set matches nothing
  * @param statuses empty for any status
+ * @param states empty for any state
  */
 public record TaskFilter(
         @Nullable String queue,
         @Nullable Set<Long> ids,
         Set<TaskStatus> statuses,
+        Set<TaskState> states,
         @Nullable String titlePart,
         @Nullable String errorPart,
         @Nullable String groupKey,
@@ -27,16 +30,18 @@ public record TaskFilter(
     public TaskFilter {
         ids = ids == null ? null : Set.copyOf(ids);
         statuses = Set.copyOf(statuses);
+        states = Set.copyOf(states);
     }
 
     /** Matches every task of every queue. */
     public static TaskFilter all() {
-        return new TaskFilter(null, null, Set.of(), null, null, null, null, null, 0);
+        return new TaskFilter(null, null, Set.of(), Set.of(), null, null, null, null, null, 0);
     }
 
     /** Matches the tasks of one queue. */
     public static TaskFilter inQueue(String queue) {
-        return new TaskFilter(requireNonNull(queue, "queue"), null, Set.of(), null, null, null, null, null, 0);
+        return new TaskFilter(
+                requireNonNull(queue, "queue"), null, Set.of(), Set.of(), null, null, null, null, null, 0);
     }
 
     /** Matches the tasks with these ids. */
@@ -47,47 +52,71 @@ public record TaskFilter(
     /** Keeps the tasks with these ids. */
     public TaskFilter ids(Collection<Long> wanted) {
         return new TaskFilter(
-                queue, Set.copyOf(wanted), statuses, titlePart, errorPart, groupKey, deathQueue, deathReason, afterId);
+                queue,
+                Set.copyOf(wanted),
+                statuses,
+                states,
+                titlePart,
+                errorPart,
+                groupKey,
+                deathQueue,
+                deathReason,
+                afterId);
     }
 
-    /** Keeps the tasks in any of these states. */
+    /** Keeps the tasks with any of these statuses. */
     public TaskFilter status(TaskStatus... wanted) {
         Set<TaskStatus> any = Set.copyOf(Arrays.asList(wanted));
-        return new TaskFilter(queue, ids, any, titlePart, errorPart, groupKey, deathQueue, deathReason, afterId);
+        return new TaskFilter(
+                queue, ids, any, states, titlePart, errorPart, groupKey, deathQueue, deathReason, afterId);
+    }
+
+    /** Keeps the tasks in any of these states. It replaces {@link #status}. */
+    public TaskFilter state(TaskState... wanted) {
+        Set<TaskState> any = Set.copyOf(Arrays.asList(wanted));
+        Set<TaskStatus> stored = any.stream().map(TaskState::status).collect(Collectors.toSet());
+        return new TaskFilter(
+                queue, ids, stored, any, titlePart, errorPart, groupKey, deathQueue, deathReason, afterId);
     }
 
     /** Keeps the tasks whose title contains this exact text. */
     public TaskFilter titleContains(String text) {
         requireNonNull(text, "text");
-        return new TaskFilter(queue, ids, statuses, text, errorPart, groupKey, deathQueue, deathReason, afterId);
+        return new TaskFilter(
+                queue, ids, statuses, states, text, errorPart, groupKey, deathQueue, deathReason, afterId);
     }
 
     /** Keeps the tasks whose error contains this exact text. */
     public TaskFilter errorContains(String text) {
         requireNonNull(text, "text");
-        return new TaskFilter(queue, ids, statuses, titlePart, text, groupKey, deathQueue, deathReason, afterId);
+        return new TaskFilter(
+                queue, ids, statuses, states, titlePart, text, groupKey, deathQueue, deathReason, afterId);
     }
 
     /** Keeps the tasks of one group. */
     public TaskFilter group(String key) {
         requireNonNull(key, "key");
-        return new TaskFilter(queue, ids, statuses, titlePart, errorPart, key, deathQueue, deathReason, afterId);
+        return new TaskFilter(
+                queue, ids, statuses, states, titlePart, errorPart, key, deathQueue, deathReason, afterId);
     }
 
     /** Keeps the dead letters that last died in this queue. */
     public TaskFilter diedIn(String origin) {
         requireNonNull(origin, "origin");
-        return new TaskFilter(queue, ids, statuses, titlePart, errorPart, groupKey, origin, deathReason, afterId);
+        return new TaskFilter(
+                queue, ids, statuses, states, titlePart, errorPart, groupKey, origin, deathReason, afterId);
     }
 
     /** Keeps the dead letters that last died for this reason. */
     public TaskFilter diedOf(DeathReason reason) {
         requireNonNull(reason, "reason");
-        return new TaskFilter(queue, ids, statuses, titlePart, errorPart, groupKey, deathQueue, reason, afterId);
+        return new TaskFilter(
+                queue, ids, statuses, states, titlePart, errorPart, groupKey, deathQueue, reason, afterId);
     }
 
     /** Keeps the tasks with a higher id. */
     public TaskFilter afterId(long id) {
-        return new TaskFilter(queue, ids, statuses, titlePart, errorPart, groupKey, deathQueue, deathReason, id);
+        return new TaskFilter(
+                queue, ids, statuses, states, titlePart, errorPart, groupKey, deathQueue, deathReason, id);
     }
 }

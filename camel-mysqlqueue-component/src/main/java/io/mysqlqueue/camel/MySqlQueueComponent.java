@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
+import org.springframework.util.ClassUtils;
 
 /** Durable queues in one database. For a second database, add a second component under another name. */
 @Component("mysqlqueue")
@@ -71,7 +72,16 @@ public class MySqlQueueComponent extends HealthCheckComponent {
                     "How long to wait for the server's answer before giving the connection up for dead. Keep it above innodb_lock_wait_timeout.")
     private String networkTimeout = "60s";
 
+    @Metadata(
+            label = "advanced",
+            defaultValue = "15s",
+            description =
+                    "How often to read the queues' depth and age for Micrometer, if the registry has a MeterRegistry. With 0, those gauges are left out.")
+    private String metricsInterval = "15s";
+
+    private final RecentStatuses recentStatuses = new RecentStatuses(() -> engine().admin());
     private volatile @Nullable Engine engine;
+    private @Nullable AutoCloseable meters;
 
     public MySqlQueueComponent() {}
 
@@ -108,6 +118,7 @@ public class MySqlQueueComponent extends HealthCheckComponent {
                             .formatted(leaseTimeout));
         }
         maxMessageBytes();
+        Duration gauging = Durations.parse("metricsInterval", metricsInterval);
         Settings settings = new Settings(
                 tablePrefix,
                 autoCreateSchema,
@@ -120,12 +131,20 @@ public class MySqlQueueComponent extends HealthCheckComponent {
                 (name, body) -> getCamelContext()
                         .getExecutorServiceManager()
                         .newThread("mysqlqueue " + name.replace('#', '_'), body));
+        if (ClassUtils.isPresent(
+                "io.micrometer.core.instrument.MeterRegistry", MySqlQueueComponent.class.getClassLoader())) {
+            meters = QueueMeters.start(this, opened, gauging);
+        }
         opened.start();
         engine = opened;
     }
 
     @Override
     protected void doStop() throws Exception {
+        if (meters != null) {
+            meters.close();
+            meters = null;
+        }
         Engine running = engine;
         engine = null;
         if (running != null) {
@@ -144,6 +163,18 @@ public class MySqlQueueComponent extends HealthCheckComponent {
                     "The mysqlqueue component is not running. Add it to a CamelContext, and start that.");
         }
         return running;
+    }
+
+    /** Returns the name under which the context knows this component. */
+    String name() {
+        return getCamelContext().getComponentNames().stream()
+                .filter(name -> equals(getCamelContext().hasComponent(name)))
+                .findFirst()
+                .orElse("mysqlqueue");
+    }
+
+    RecentStatuses recentStatuses() {
+        return recentStatuses;
     }
 
     long maxMessageBytes() {
@@ -245,6 +276,14 @@ public class MySqlQueueComponent extends HealthCheckComponent {
 
     public void setMaxMessageSize(String maxMessageSize) {
         this.maxMessageSize = maxMessageSize;
+    }
+
+    public String getMetricsInterval() {
+        return metricsInterval;
+    }
+
+    public void setMetricsInterval(String metricsInterval) {
+        this.metricsInterval = metricsInterval;
     }
 
     public String getNetworkTimeout() {

@@ -1,9 +1,12 @@
 package io.mysqlqueue.camel;
 
+import io.mysqlqueue.api.QueueStatus;
 import io.mysqlqueue.internal.engine.Browser;
 import io.mysqlqueue.internal.engine.Engine;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Predicate;
 import org.apache.camel.Category;
 import org.apache.camel.Consumer;
@@ -12,6 +15,9 @@ import org.apache.camel.MultipleConsumersSupport;
 import org.apache.camel.PollingConsumer;
 import org.apache.camel.Processor;
 import org.apache.camel.Producer;
+import org.apache.camel.api.management.ManagedAttribute;
+import org.apache.camel.api.management.ManagedOperation;
+import org.apache.camel.api.management.ManagedResource;
 import org.apache.camel.spi.BrowsableEndpoint;
 import org.apache.camel.spi.Metadata;
 import org.apache.camel.spi.UriEndpoint;
@@ -21,6 +27,7 @@ import org.apache.camel.support.DefaultEndpoint;
 import org.jspecify.annotations.Nullable;
 
 /** Send tasks to, and run them from, durable queues in a MySQL or MariaDB database. */
+@ManagedResource(description = "A MySQL queue or exchange")
 @UriEndpoint(
         firstVersion = "0.1.0",
         scheme = "mysqlqueue",
@@ -127,6 +134,77 @@ public class MySqlQueueEndpoint extends DefaultEndpoint implements BrowsableEndp
         consumerOptions.settings();
         producerOptions.check(target());
         new EndpointDeclaration(declaration, target()).apply(engine().declarations());
+    }
+
+    @ManagedAttribute(description = "Tasks that are due now")
+    public long getReadyTasks() {
+        return status().map(QueueStatus::ready).orElse(0L);
+    }
+
+    @ManagedAttribute(description = "Tasks that are not due yet")
+    public long getDelayedTasks() {
+        return status().map(QueueStatus::delayed).orElse(0L);
+    }
+
+    @ManagedAttribute(description = "Tasks that are waiting out a backoff")
+    public long getRetryingTasks() {
+        return status().map(QueueStatus::retrying).orElse(0L);
+    }
+
+    @ManagedAttribute(description = "Tasks that wait behind another of their group")
+    public long getBlockedTasks() {
+        return status().map(QueueStatus::blocked).orElse(0L);
+    }
+
+    @ManagedAttribute(description = "Tasks that a consumer holds, on any node")
+    public long getRunningTasks() {
+        return status().map(QueueStatus::running).orElse(0L);
+    }
+
+    @ManagedAttribute(description = "Tasks that an operator has paused")
+    public long getPausedTasks() {
+        return status().map(QueueStatus::paused).orElse(0L);
+    }
+
+    @ManagedAttribute(description = "Tasks that were given up on")
+    public long getFailedTasks() {
+        return status().map(QueueStatus::failed).orElse(0L);
+    }
+
+    @ManagedAttribute(description = "Whether counting stopped early, so that there may be more tasks")
+    public boolean isCountCapped() {
+        return status().filter(status -> !status.capped().isEmpty()).isPresent();
+    }
+
+    @ManagedAttribute(description = "How long the oldest ready task has been due, in milliseconds")
+    public long getOldestReadyMillis() {
+        return status().map(QueueStatus::oldestReadyAge).map(Duration::toMillis).orElse(0L);
+    }
+
+    @ManagedAttribute(description = "Worker threads on all live nodes")
+    public int getLiveConsumers() {
+        return status().map(QueueStatus::consumers).orElse(0);
+    }
+
+    @ManagedAttribute(description = "The latest error among the queue's tasks")
+    public @Nullable String getLastError() {
+        return status().map(QueueStatus::lastError).orElse(null);
+    }
+
+    @ManagedOperation(description = "Stops consumers on every node from starting the queue's tasks")
+    public void pauseQueue() {
+        engine().admin().pauseQueue(queue("paused"));
+    }
+
+    @ManagedOperation(description = "Undoes pauseQueue")
+    public void resumeQueue() {
+        engine().admin().resumeQueue(queue("resumed"));
+    }
+
+    private Optional<QueueStatus> status() {
+        return target().isExchange()
+                ? Optional.empty()
+                : getComponent().recentStatuses().of(target().name());
     }
 
     Engine engine() {

@@ -11,6 +11,7 @@ import io.mysqlqueue.api.QueueStatus;
 import io.mysqlqueue.api.Task;
 import io.mysqlqueue.api.TaskDetail;
 import io.mysqlqueue.api.TaskFilter;
+import io.mysqlqueue.api.TaskPage;
 import io.mysqlqueue.api.Topology;
 import io.mysqlqueue.internal.rules.RabbitMqDefinitions;
 import io.mysqlqueue.internal.store.SearchSql;
@@ -19,6 +20,7 @@ import io.mysqlqueue.internal.store.TaskRows;
 import java.io.InputStream;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** {@link MySqlQueueAdmin} on the engine's parts. */
@@ -43,6 +45,22 @@ final class Admin implements MySqlQueueAdmin {
                         .flatMap(ids -> TaskRows.read(sql, ids).stream())
                         .map(TaskRow::toTask)
                         .toList());
+    }
+
+    @Override
+    public TaskPage browseTasks(TaskFilter filter, @Nullable String bookmark, int limit) {
+        String queue = filter.queue();
+        if (queue == null || limit < 1) {
+            throw new IllegalArgumentException("Browsing needs a filter that names a queue, and a limit of 1 or more.");
+        }
+        return core.transactions()
+                .read(sql -> TaskPages.read(
+                        sql, core.catalog().refresh(sql).queueOrUndeclared(queue), filter, bookmark, limit));
+    }
+
+    @Override
+    public MySqlQueueAdmin withProgress(LongConsumer listener) {
+        return new Admin(core, declarations, new TaskAdmin(core, listener));
     }
 
     @Override
@@ -98,8 +116,17 @@ final class Admin implements MySqlQueueAdmin {
 
     @Override
     public List<QueueStatus> queueStatuses() {
+        return statuses(StatusReport.EXACT);
+    }
+
+    @Override
+    public List<QueueStatus> quickQueueStatuses() {
+        return statuses(StatusReport.QUICK);
+    }
+
+    private List<QueueStatus> statuses(long budget) {
         return core.transactions()
-                .read(sql -> StatusReport.read(sql, core.catalog().refresh(sql)));
+                .read(sql -> StatusReport.read(sql, core.catalog().refresh(sql), budget));
     }
 
     @Override
@@ -137,6 +164,11 @@ final class Admin implements MySqlQueueAdmin {
     @Override
     public void declareExchange(String exchange, ExchangeType type, @Nullable String alternateExchange) {
         declarations.declareExchange(exchange, requireNonNull(type, "type"), alternateExchange);
+    }
+
+    @Override
+    public void updateExchange(String exchange, ExchangeType type, @Nullable String alternateExchange) {
+        declarations.updateExchange(exchange, requireNonNull(type, "type"), alternateExchange);
     }
 
     @Override

@@ -72,6 +72,13 @@ final class Admission {
                 core.deadLetters().buryRefused(sql, refusal.queue(), refusal.letter());
             }
         }
+        for (List<Answer> ofSend : answers) {
+            for (Answer answer : ofSend) {
+                if (answer.slot() != null && !answer.duplicate()) {
+                    core.activity().count(sql, answer.queue().name(), Activity.Event.SENT, 1);
+                }
+            }
+        }
         return answers.stream().map(Admission::verdict).toList();
     }
 

@@ -11,15 +11,18 @@ record Core(
         DeadLetters deadLetters,
         Settler settler,
         Holdings holdings,
-        BodyBudget bodies) {
+        BodyBudget bodies,
+        Activity activity) {
 
     static Core on(Transactions transactions) {
         Catalog catalog = new Catalog(transactions);
         Signals signals = new Signals(catalog);
         Groups groups = new Groups(transactions, signals);
-        DeadLetters deadLetters = new DeadLetters(catalog, signals, groups);
+        Activity activity = new Activity();
+        DeadLetters deadLetters = new DeadLetters(catalog, signals, groups, activity);
         Holdings holdings = new Holdings();
-        Settler settler = new Settler(transactions, catalog, signals, groups, deadLetters, holdings);
-        return new Core(transactions, catalog, signals, groups, deadLetters, settler, holdings, new BodyBudget());
+        Settler settler = new Settler(transactions, catalog, signals, groups, deadLetters, holdings, activity);
+        return new Core(
+                transactions, catalog, signals, groups, deadLetters, settler, holdings, new BodyBudget(), activity);
     }
 }

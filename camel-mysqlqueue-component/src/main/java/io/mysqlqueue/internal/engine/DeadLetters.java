@@ -41,11 +41,13 @@ final class DeadLetters {
     private final Catalog catalog;
     private final Signals signals;
     private final Groups groups;
+    private final Activity activity;
 
-    DeadLetters(Catalog catalog, Signals signals, Groups groups) {
+    DeadLetters(Catalog catalog, Signals signals, Groups groups, Activity activity) {
         this.catalog = catalog;
         this.signals = signals;
         this.groups = groups;
+        this.activity = activity;
     }
 
     /** Forwards, discards or parks each task. The caller has already taken them out of their queue's length. */
@@ -59,6 +61,7 @@ final class DeadLetters {
         Map<Parking, List<Long>> parked = new HashMap<>();
         for (Death death : deaths) {
             String error = hop.dispose(death);
+            hop.count(death.row().queue(), error);
             if (error == null) {
                 gone.add(death.row());
             } else {
@@ -81,6 +84,7 @@ final class DeadLetters {
         if (queue.arguments().deadLetterExchange() != null) {
             Hop hop = new Hop(sql, catalog.refresh(sql));
             String obstacle = hop.forward(queue, letter, DeathReason.MAXLEN);
+            hop.count(queue.name(), obstacle);
             if (obstacle != null) {
                 String error = undeliverable(DeathReason.MAXLEN, obstacle, null);
                 hop.deposit.park(queue, Letter.forwarded(letter.envelope(), letter.content(), Texts.error(error)));
@@ -116,6 +120,12 @@ final class DeadLetters {
             this.sql = sql;
             this.topology = topology;
             this.deposit = new Deposit(sql, signals, Map.of());
+        }
+
+        void count(String queue, @Nullable String parkedWith) {
+            boolean forwards = topology.queueOrUndeclared(queue).arguments().deadLetterExchange() != null;
+            Activity.Event gone = forwards ? Activity.Event.DEAD_LETTERED : Activity.Event.DISCARDED;
+            activity.count(sql, queue, parkedWith == null ? gone : Activity.Event.FAILED, 1);
         }
 
         /** Returns the error to park the task with, or null if its row can go. */

@@ -174,6 +174,25 @@ public final class Declarations {
         });
     }
 
+    void updateExchange(String name, ExchangeType type, @Nullable String alternate) {
+        refuseDefault(name, "changed");
+        ExchangeDefinition wanted = new ExchangeDefinition(
+                name, type, alternate == null ? null : Texts.key("alternateExchange", alternate), false);
+        change((sql, version) -> {
+            if (TopologySql.exchange(sql, name).isEmpty()) {
+                throw NotDeclaredException.exchange(name);
+            }
+            if (type == ExchangeType.HEADERS) {
+                TopologySql.bindings(sql).stream()
+                        .map(TopologySql.BindingRow::binding)
+                        .filter(binding -> binding.exchange().equals(name))
+                        .forEach(binding -> HeadersPattern.check(binding.arguments()));
+            }
+            TopologySql.saveExchange(sql, wanted);
+            return true;
+        });
+    }
+
     void setPaused(String name, boolean paused) {
         change((sql, version) -> {
             QueueRow queue = existing(sql, name);
@@ -278,7 +297,8 @@ public final class Declarations {
 
     static DeclarationConflictException conflict(ExchangeDefinition present, ExchangeDefinition wanted) {
         return new DeclarationConflictException(("Exchange '%s' is %s, but this declaration has %s. Make them agree, or"
-                        + " remove it first with MySqlQueueAdmin.deleteExchange.")
+                        + " change the exchange with the command 'mysqlqueue exchange update' or"
+                        + " MySqlQueueAdmin.updateExchange, or remove it with MySqlQueueAdmin.deleteExchange.")
                 .formatted(present.name(), describe(present), describe(wanted)));
     }
 
@@ -293,7 +313,8 @@ public final class Declarations {
                                 show(wanted.toMap().get(name))))
                 .collect(Collectors.joining("; "));
         return new DeclarationConflictException(("Queue '%s' exists with other arguments: %s. Make the declaration"
-                        + " agree, or change the queue with MySqlQueueAdmin.updateQueue.")
+                        + " agree, or change the queue with the command 'mysqlqueue queue update' or"
+                        + " MySqlQueueAdmin.updateQueue.")
                 .formatted(queue, differences));
     }
 

@@ -125,6 +125,10 @@ public final class Delivery {
         return claimedAt;
     }
 
+    void ranSince(long startedAt) {
+        core.activity().ran(row, claimedAt, startedAt);
+    }
+
     void timedOut(Duration after) {
         timedOutAfter = after;
     }

@@ -70,6 +70,10 @@ public final class Engine implements AutoCloseable {
         return admin;
     }
 
+    public Activity activity() {
+        return core.activity();
+    }
+
     public Sender sender() {
         return sender;
     }

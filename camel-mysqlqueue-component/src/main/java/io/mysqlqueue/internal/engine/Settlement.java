@@ -13,14 +13,21 @@ import org.jspecify.annotations.Nullable;
  * @param place where a scan finds the task if it is put back unchanged
  */
 record Settlement(
-        long id, String runkey, GroupSql.@Nullable Group group, Position place, Outcome outcome, RetryPolicy retries) {
+        long id,
+        String queue,
+        String runkey,
+        GroupSql.@Nullable Group group,
+        Position place,
+        Outcome outcome,
+        RetryPolicy retries) {
 
     static Settlement of(TaskRow row, String runkey, Outcome outcome, RetryPolicy retries) {
-        return new Settlement(row.id(), runkey, Groups.of(row), row.before(), outcome, retries);
+        return new Settlement(row.id(), row.queue(), runkey, Groups.of(row), row.before(), outcome, retries);
     }
 
     static Settlement crash(NodeSql.Held task, RetryPolicy retries) {
-        return new Settlement(task.id(), task.runkey(), null, Position.HEAD, new Outcome.Crash(), retries);
+        return new Settlement(
+                task.id(), task.queue(), task.runkey(), null, Position.HEAD, new Outcome.Crash(), retries);
     }
 
     boolean returnsToItsPlace() {

@@ -38,6 +38,7 @@ final class Settler {
     private final Groups groups;
     private final DeadLetters deadLetters;
     private final Holdings holdings;
+    private final Activity activity;
     private final Set<Settlement> leftovers = ConcurrentHashMap.newKeySet();
 
     Settler(
@@ -46,13 +47,15 @@ final class Settler {
             Signals signals,
             Groups groups,
             DeadLetters deadLetters,
-            Holdings holdings) {
+            Holdings holdings,
+            Activity activity) {
         this.transactions = transactions;
         this.catalog = catalog;
         this.signals = signals;
         this.groups = groups;
         this.deadLetters = deadLetters;
         this.holdings = holdings;
+        this.activity = activity;
     }
 
     /** Writes outcomes in the given transaction, and returns how many of their tasks were still held. */
@@ -165,8 +168,10 @@ final class Settler {
         groups.vacate(
                 sql,
                 done.stream().map(Settlement::group).filter(Objects::nonNull).toList());
-        return TransitionSql.complete(
+        int completed = TransitionSql.complete(
                 sql, runkey, done.stream().map(Settlement::id).toList());
+        activity.count(sql, done.get(0).queue(), Activity.Event.COMPLETED, completed);
+        return completed;
     }
 
     private int putBack(Sql sql, String runkey, List<Settlement> settlements) {
@@ -232,6 +237,7 @@ final class Settler {
                     true);
         } else if (outcome instanceof Outcome.Undecodable undecodable) {
             TransitionSql.fail(sql, List.of(row.id()), undecodable.error(), false);
+            activity.count(sql, row.queue(), Activity.Event.FAILED, 1);
         } else if (outcome instanceof Outcome.Fail fail) {
             if (failures >= settlement.retries().maximumAttempts()) {
                 return new Death(row, DeathReason.REJECTED, fail.error(), true);
@@ -251,5 +257,6 @@ final class Settler {
             signals.due(sql, row.queue(), signals.fromNow());
         }
         TransitionSql.backOff(sql, row.id(), delay, error, crashed);
+        activity.count(sql, row.queue(), Activity.Event.RETRIED, 1);
     }
 }

@@ -1,59 +1,136 @@
 package io.mysqlqueue.internal.engine;
 
 import io.mysqlqueue.api.QueueStatus;
+import io.mysqlqueue.api.TaskState;
 import io.mysqlqueue.api.TaskStatus;
 import io.mysqlqueue.internal.store.NodeSql;
-import io.mysqlqueue.internal.store.SearchSql;
+import io.mysqlqueue.internal.store.QueueRow;
 import io.mysqlqueue.internal.store.Sql;
-import java.util.ArrayList;
-import java.util.EnumMap;
+import io.mysqlqueue.internal.store.StatusSql;
+import io.mysqlqueue.internal.store.StatusSql.Due;
+import io.mysqlqueue.internal.store.StatusSql.Stretch;
+import io.mysqlqueue.internal.store.StatusSql.Tally;
+import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
 
-/** Sums up every queue for an operator. */
+/** Sums up every queue for an operator. Short stretches are counted in full, and the long ones share a budget. */
 final class StatusReport {
-    private StatusReport() {}
+    /** The index entries that a quick report may read beyond the start of each stretch. */
+    static final long QUICK = 300_000;
 
-    static List<QueueStatus> read(Sql sql, Catalog.Snapshot topology) {
-        Map<String, Map<TaskStatus, SearchSql.Tally>> tallies = new TreeMap<>();
-        topology.queues().keySet().forEach(queue -> tallies.put(queue, new EnumMap<>(TaskStatus.class)));
-        for (SearchSql.Tally tally : SearchSql.tallies(sql)) {
-            tallies.computeIfAbsent(tally.queue(), queue -> new EnumMap<>(TaskStatus.class))
-                    .put(tally.status(), tally);
+    static final long EXACT = Long.MAX_VALUE;
+
+    private static final long SHORT = 1_000;
+    private static final long ENTRIES_PER_ROW_READ = 10;
+    private static final Tally NONE = new Tally(0, 0, 0);
+
+    private final Sql sql;
+    private final Map<Stretch, Tally> tallies = new HashMap<>();
+    private final Set<Stretch> capped = new HashSet<>();
+
+    private StatusReport(Sql sql) {
+        this.sql = sql;
+    }
+
+    static List<QueueStatus> read(Sql sql, Catalog.Snapshot topology, long budget) {
+        SortedSet<String> queues = new TreeSet<>(topology.queues().keySet());
+        StatusReport report = new StatusReport(sql);
+        for (TaskStatus status : TaskStatus.values()) {
+            for (String name : StatusSql.queuesWith(sql, status)) {
+                queues.add(name);
+                for (Due due : status == TaskStatus.HIBERNATE ? List.of(Due.NOW, Due.LATER) : List.of(Due.WHENEVER)) {
+                    report.count(new Stretch(topology.queueOrUndeclared(name), status, due), SHORT);
+                }
+            }
         }
+        report.countOn(budget);
+
         Map<String, Integer> consumers = new HashMap<>();
         NodeSql.all(sql).stream()
                 .filter(NodeSql.Node::live)
                 .forEach(node ->
                         node.consumers().forEach((queue, workers) -> consumers.merge(queue, workers, Integer::sum)));
-
-        List<QueueStatus> statuses = new ArrayList<>();
-        tallies.forEach((name, byStatus) -> {
-            SearchSql.Tally waiting = byStatus.get(TaskStatus.HIBERNATE);
-            long ready = waiting == null ? 0 : waiting.due();
-            long later = count(waiting) - ready;
-            long retrying = later == 0 ? 0 : Math.min(later, SearchSql.countRetrying(sql, name));
-            statuses.add(new QueueStatus(
-                    name,
-                    topology.queues().containsKey(name),
-                    topology.queueOrUndeclared(name).paused(),
-                    ready,
-                    later - retrying,
-                    retrying,
-                    count(byStatus.get(TaskStatus.BLOCKED)),
-                    count(byStatus.get(TaskStatus.RUNNING)),
-                    count(byStatus.get(TaskStatus.PAUSED)),
-                    count(byStatus.get(TaskStatus.FAILURE)),
-                    waiting == null || ready == 0 ? null : waiting.oldestAge(),
-                    consumers.getOrDefault(name, 0)));
-        });
-        return statuses;
+        return queues.stream()
+                .map(name -> report.status(
+                        topology.queueOrUndeclared(name),
+                        topology.queues().containsKey(name),
+                        consumers.getOrDefault(name, 0)))
+                .toList();
     }
 
-    private static long count(SearchSql.@Nullable Tally tally) {
-        return tally == null ? 0 : tally.tasks();
+    private void countOn(long budget) {
+        List<Stretch> unfinished = List.copyOf(capped);
+        for (Stretch stretch : unfinished) {
+            long share = budget / unfinished.size() / (stretch.due() == Due.LATER ? ENTRIES_PER_ROW_READ : 1);
+            if (share > SHORT) {
+                count(stretch, share / SHORT * SHORT);
+            }
+        }
+    }
+
+    private void count(Stretch stretch, long most) {
+        Tally tally = StatusSql.count(sql, stretch, most);
+        tallies.put(stretch, tally);
+        if (tally.tasks() == most) {
+            capped.add(stretch);
+        } else {
+            capped.remove(stretch);
+        }
+    }
+
+    private QueueStatus status(QueueRow queue, boolean declared, int consumers) {
+        Tally later = tally(queue, TaskState.RETRYING);
+        return new QueueStatus(
+                queue.name(),
+                declared,
+                queue.paused(),
+                tally(queue, TaskState.READY).tasks(),
+                later.tasks() - later.retrying(),
+                later.retrying(),
+                tally(queue, TaskState.BLOCKED).tasks(),
+                tally(queue, TaskState.RUNNING).tasks(),
+                tally(queue, TaskState.PAUSED).tasks(),
+                tally(queue, TaskState.FAILED).tasks(),
+                Arrays.stream(TaskState.values())
+                        .filter(state -> capped.contains(stretch(queue, state)))
+                        .collect(Collectors.toSet()),
+                end(queue, TaskState.READY, true).map(StatusSql.End::age).orElse(null),
+                consumers,
+                Optional.of(later.lastRetrying())
+                        .filter(id -> id > 0)
+                        .flatMap(id -> StatusSql.error(sql, id))
+                        .or(() -> lastError(queue, TaskState.FAILED))
+                        .or(() -> lastError(queue, TaskState.READY))
+                        .orElse(null));
+    }
+
+    private Optional<String> lastError(QueueRow queue, TaskState state) {
+        return end(queue, state, false).flatMap(last -> StatusSql.error(sql, last.id()));
+    }
+
+    private Optional<StatusSql.End> end(QueueRow queue, TaskState state, boolean first) {
+        return tally(queue, state).tasks() == 0 ? Optional.empty() : StatusSql.end(sql, stretch(queue, state), first);
+    }
+
+    private Tally tally(QueueRow queue, TaskState state) {
+        return tallies.getOrDefault(stretch(queue, state), NONE);
+    }
+
+    /** Returns where the tasks of a state lie. Delayed and retrying tasks share a stretch. */
+    static Stretch stretch(QueueRow queue, TaskState state) {
+        Due due = switch (state) {
+            case READY -> Due.NOW;
+            case DELAYED, RETRYING -> Due.LATER;
+            default -> Due.WHENEVER;
+        };
+        return new Stretch(queue, state.status(), due);
     }
 }

@@ -30,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -49,11 +50,17 @@ final class TaskAdmin {
     }
 
     private final Core core;
+    private final LongConsumer progress;
     private final Scope own;
     private final Scope joinOrOwn;
 
     TaskAdmin(Core core) {
+        this(core, changed -> {});
+    }
+
+    TaskAdmin(Core core, LongConsumer progress) {
         this.core = core;
+        this.progress = progress;
         own = core.transactions()::own;
         joinOrOwn = core.transactions()::joinOrOwn;
     }
@@ -180,7 +187,7 @@ final class TaskAdmin {
                 .forEach((queue, ofQueue) -> LengthSql.adjust(sql, queue, Length.ZERO.minus(Length.of(ofQueue))));
     }
 
-    private static long each(Scope scope, TaskFilter filter, Set<TaskStatus> affected, Action action) {
+    private long each(Scope scope, TaskFilter filter, Set<TaskStatus> affected, Action action) {
         TaskStatus[] statuses = affected.stream()
                 .filter(status ->
                         filter.statuses().isEmpty() || filter.statuses().contains(status))
@@ -188,7 +195,7 @@ final class TaskAdmin {
         return statuses.length == 0 ? 0 : each(scope, filter.status(statuses), scope.run(SearchSql::lastId), action);
     }
 
-    private static long each(Scope scope, TaskFilter filter, long lastId, Action action) {
+    private long each(Scope scope, TaskFilter filter, long lastId, Action action) {
         // A task can change state between the search and the lock.
         Predicate<TaskRow> stillMatches =
                 row -> filter.statuses().isEmpty() || filter.statuses().contains(row.status());
@@ -199,6 +206,7 @@ final class TaskAdmin {
             List<Long> ids = scope.run(sql -> SearchSql.find(sql, rest, lastId, IDS_PER_SEARCH));
             for (List<Long> batch : Batches.of(ids)) {
                 changed += scope.run(sql -> action.apply(sql, only(TaskRows.lock(sql, batch), stillMatches)));
+                progress.accept(changed);
             }
             if (ids.size() < IDS_PER_SEARCH) {
                 return changed;

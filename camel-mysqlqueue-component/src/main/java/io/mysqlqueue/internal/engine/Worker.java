@@ -38,6 +38,7 @@ final class Worker implements Runnable {
                 delivery.settle(new Outcome.Fail(Texts.error(failure)));
             }
             end();
+            delivery.ranSince(started);
             delivery = prefetch.take(Math.max(1, System.nanoTime() - started));
         }
     }

@@ -48,7 +48,8 @@ public final class Schema {
         }
         if (installed < VERSION && !migrate) {
             throw new MySqlQueueException(("The queue schema is %s, and this jar needs version %d. Set"
-                            + " autoCreateSchema=true, or apply the scripts in the jar's %s folder in order, with your"
+                            + " autoCreateSchema=true, run 'mysqlqueue schema --apply', or apply"
+                            + " the scripts in the jar's %s folder in order, with your"
                             + " tablePrefix in place of %s.")
                     .formatted(
                             installed == 0 ? "missing" : "version " + installed, VERSION, FOLDER, Sql.DEFAULT_PREFIX));

@@ -1,25 +1,16 @@
 package io.mysqlqueue.internal.store;
 
 import io.mysqlqueue.api.TaskFilter;
-import io.mysqlqueue.api.TaskStatus;
-import java.time.Duration;
-import java.time.temporal.ChronoUnit;
+import io.mysqlqueue.api.TaskState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Finds and counts tasks for operators. */
 public final class SearchSql {
-
-    /**
-     * How many of a queue's tasks are in one state.
-     *
-     * @param due how many of them are due
-     * @param oldestAge how long the first of them has been due
-     */
-    public record Tally(String queue, TaskStatus status, long tasks, long due, Duration oldestAge) {}
 
     private record Where(String condition, List<Object> arguments) {}
 
@@ -34,8 +25,8 @@ public final class SearchSql {
     public static List<Long> find(Sql sql, TaskFilter filter, long lastId, int limit) {
         Where where = where(filter);
         return sql.queryLongs(
-                "SELECT queue_id FROM mysqlqueue_task WHERE %s AND queue_id <= ? ORDER BY queue_id LIMIT ?"
-                        .formatted(where.condition()),
+                "SELECT queue_id FROM mysqlqueue_task %s WHERE %s AND queue_id <= ? ORDER BY queue_id LIMIT ?"
+                        .formatted(filter.ids() == null ? "" : "FORCE INDEX (PRIMARY)", where.condition()),
                 Sql.flat(where.arguments(), lastId, limit));
     }
 
@@ -45,28 +36,6 @@ public final class SearchSql {
                         "SELECT COUNT(*) FROM mysqlqueue_task WHERE " + where.condition(),
                         where.arguments().toArray())
                 .get(0);
-    }
-
-    /** Counts every queue's tasks from the claim index alone. */
-    public static List<Tally> tallies(Sql sql) {
-        return sql.query(
-                """
-                SELECT worker, status, COUNT(*), SUM(due_time <= UTC_TIMESTAMP(6)),
-                       TIMESTAMPDIFF(MICROSECOND, MIN(due_time), UTC_TIMESTAMP(6))
-                  FROM mysqlqueue_task FORCE INDEX (claim) GROUP BY status, worker""",
-                (row, n) -> new Tally(
-                        row.getString(1),
-                        TaskRows.status(row.getString(2)),
-                        row.getLong(3),
-                        row.getLong(4),
-                        Duration.of(row.getLong(5), ChronoUnit.MICROS)));
-    }
-
-    /** Counts a queue's tasks that are waiting out a backoff. */
-    public static long countRetrying(Sql sql, String queue) {
-        return sql.queryLongs("""
-                        SELECT COUNT(*) FROM mysqlqueue_task FORCE INDEX (claim)
-                         WHERE status = 'hibernate' AND worker = ? AND due_time > UTC_TIMESTAMP(6) AND attempts > 0""", queue).get(0);
     }
 
     private static Where where(TaskFilter filter) {
@@ -93,7 +62,20 @@ public final class SearchSql {
                     .formatted(Sql.repeat("?", ",", filter.statuses().size())));
             filter.statuses().forEach(status -> arguments.add(status.toString()));
         }
+        if (!filter.states().isEmpty()) {
+            conditions.add(
+                    filter.states().stream().map(SearchSql::inState).collect(Collectors.joining(" OR ", "(", ")")));
+        }
         return new Where(String.join(" AND ", conditions), arguments);
+    }
+
+    private static String inState(TaskState state) {
+        return switch (state) {
+            case READY -> "(status = 'hibernate' AND due_time <= UTC_TIMESTAMP(6))";
+            case DELAYED -> "(status = 'hibernate' AND due_time > UTC_TIMESTAMP(6) AND attempts <= 0)";
+            case RETRYING -> "(status = 'hibernate' AND due_time > UTC_TIMESTAMP(6) AND attempts > 0)";
+            default -> "status = '%s'".formatted(state.status());
+        };
     }
 
     private static String lastDeath(String field) {

@@ -3,6 +3,7 @@ package io.mysqlqueue.internal.store;
 import static java.util.Objects.requireNonNullElse;
 
 import io.mysqlqueue.api.Task;
+import io.mysqlqueue.api.TaskState;
 import io.mysqlqueue.api.TaskStatus;
 import io.mysqlqueue.internal.rules.Content;
 import io.mysqlqueue.internal.rules.Envelope;
@@ -88,12 +89,24 @@ public record TaskRow(
         return Instant.ofEpochSecond(Math.max(0, Math.min(seconds, Long.MAX_VALUE / 1_000_000)));
     }
 
+    private TaskState state() {
+        TaskState notDue = history.attempts() > 0 ? TaskState.RETRYING : TaskState.DELAYED;
+        return switch (status) {
+            case HIBERNATE -> due <= readAt ? TaskState.READY : notDue;
+            case BLOCKED -> TaskState.BLOCKED;
+            case RUNNING -> TaskState.RUNNING;
+            case PAUSED -> TaskState.PAUSED;
+            case FAILURE -> TaskState.FAILED;
+        };
+    }
+
     public Task toTask() {
         return new Task(
                 id,
                 queue,
                 envelope.title(),
                 status,
+                state(),
                 startTime(),
                 Sql.instant(due),
                 expiresAt == null ? null : Sql.instant(expiresAt),

@@ -39,14 +39,19 @@ public final class Transactions {
 
     /** The server ends an own transaction whose node stays silent for longer than the lease. */
     public Transactions(DataSource dataSource, String prefix, Duration networkTimeout, Duration lease) {
+        this.caller = new CallerTransaction(dataSource);
+        this.prefix = checkedPrefix(prefix);
+        this.networkTimeout = networkTimeout;
+        this.silenceLimit = new SilenceLimit(lease);
+    }
+
+    /** Returns the prefix if it is safe to put into SQL. */
+    public static String checkedPrefix(String prefix) {
         if (!PREFIX.matcher(prefix).matches()) {
             throw new IllegalArgumentException(
                     "tablePrefix must be 1 to 30 letters, digits or underscores, not '%s'.".formatted(prefix));
         }
-        this.caller = new CallerTransaction(dataSource);
-        this.prefix = prefix;
-        this.networkTimeout = networkTimeout;
-        this.silenceLimit = new SilenceLimit(lease);
+        return prefix;
     }
 
     /** Runs work in a new READ COMMITTED transaction, whatever the caller has open. */

@@ -1,0 +1,161 @@
+package io.mysqlqueue.camel;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.MultiGauge;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.Timer;
+import io.mysqlqueue.api.MySqlQueueAdmin;
+import io.mysqlqueue.api.QueueStatus;
+import io.mysqlqueue.api.TaskState;
+import io.mysqlqueue.internal.engine.Activity;
+import io.mysqlqueue.internal.engine.Engine;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.apache.camel.CamelContext;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Publishes meters. This class alone names Micrometer, and is loaded only where that is present. The gauges are read
+ * on a thread of their own, so that a scrape never waits for the database.
+ */
+final class QueueMeters implements Activity.Observer {
+    private static final Logger LOG = LoggerFactory.getLogger(QueueMeters.class);
+
+    private record OfQueue(Map<Activity.Event, Counter> counters, Timer waiting, Timer running) {}
+
+    private final MeterRegistry registry;
+    private final Tags tags;
+    private final Map<String, OfQueue> queues = new ConcurrentHashMap<>();
+    private final MultiGauge depth;
+    private final MultiGauge capped;
+    private final MultiGauge oldest;
+    private final MultiGauge consumers;
+    private boolean stopped;
+
+    private QueueMeters(MeterRegistry registry, Tags tags) {
+        this.registry = registry;
+        this.tags = tags;
+        depth = gauge("depth", "Tasks by state").register(registry);
+        capped = gauge("depth.capped", "1 if counting stopped early, so that there may be more")
+                .register(registry);
+        oldest = gauge("oldest.age", "How long the oldest ready task has been due")
+                .baseUnit("seconds")
+                .register(registry);
+        consumers = gauge("consumers", "Worker threads on all live nodes").register(registry);
+    }
+
+    /** Starts publishing if the context has a MeterRegistry, and returns what stops it. */
+    static @Nullable AutoCloseable start(MySqlQueueComponent component, Engine engine, Duration interval) {
+        CamelContext context = component.getCamelContext();
+        MeterRegistry registry = context.getRegistry().findSingleByType(MeterRegistry.class);
+        if (registry == null) {
+            return null;
+        }
+        QueueMeters meters = new QueueMeters(registry, Tags.of("component", component.name()));
+        engine.activity().observe(meters);
+        if (interval.toMillis() == 0) {
+            return null;
+        }
+        ScheduledExecutorService timer =
+                context.getExecutorServiceManager().newSingleThreadScheduledExecutor(component, "mysqlqueue meters");
+        Future<?> unused = timer.scheduleWithFixedDelay(
+                () -> meters.refresh(engine.admin()), 0, interval.toMillis(), TimeUnit.MILLISECONDS);
+        return () -> {
+            context.getExecutorServiceManager().shutdownNow(timer);
+            meters.stop();
+        };
+    }
+
+    @Override
+    public void counted(String queue, Activity.Event event, int tasks) {
+        requireNonNull(of(queue).counters().get(event)).increment(tasks);
+    }
+
+    @Override
+    public void ran(String queue, Duration waited, Duration ran) {
+        OfQueue meters = of(queue);
+        // Plain SQL can make a task due centuries ago, which is too long for Duration.toNanos.
+        meters.waiting().record(TimeUnit.NANOSECONDS.convert(waited), TimeUnit.NANOSECONDS);
+        meters.running().record(ran);
+    }
+
+    private OfQueue of(String queue) {
+        return queues.computeIfAbsent(queue, name -> {
+            Tags ofQueue = tags.and("queue", name);
+            Map<Activity.Event, Counter> counters = new EnumMap<>(Activity.Event.class);
+            for (Activity.Event event : Activity.Event.values()) {
+                String word = event.name().toLowerCase(Locale.ROOT).replace('_', '.');
+                counters.put(event, registry.counter("mysqlqueue.tasks." + word, ofQueue));
+            }
+            return new OfQueue(
+                    counters,
+                    registry.timer("mysqlqueue.task.wait", ofQueue),
+                    registry.timer("mysqlqueue.task.run", ofQueue));
+        });
+    }
+
+    private void refresh(MySqlQueueAdmin admin) {
+        try {
+            publish(admin.quickQueueStatuses());
+        } catch (RuntimeException failure) {
+            // No reading is better than an old one that looks new.
+            LOG.debug("Could not read the queues' depth", failure);
+            publish(List.of());
+        }
+    }
+
+    private synchronized void stop() {
+        publish(List.of());
+        stopped = true;
+    }
+
+    private synchronized void publish(List<QueueStatus> statuses) {
+        if (stopped) {
+            return;
+        }
+        List<MultiGauge.Row<?>> depths = new ArrayList<>();
+        for (QueueStatus status : statuses) {
+            for (TaskState state : TaskState.values()) {
+                depths.add(MultiGauge.Row.of(
+                        Tags.of("queue", status.queue(), "state", state.toString()), status.count(state)));
+            }
+        }
+        depth.register(depths, true);
+        publish(capped, statuses, status -> status.capped().isEmpty() ? 0 : 1);
+        publish(
+                oldest,
+                statuses,
+                status -> requireNonNullElse(status.oldestReadyAge(), Duration.ZERO)
+                                .toMillis()
+                        / 1000.0);
+        publish(consumers, statuses, QueueStatus::consumers);
+    }
+
+    private static void publish(MultiGauge gauge, List<QueueStatus> statuses, Function<QueueStatus, Number> value) {
+        gauge.register(
+                statuses.stream()
+                        .<MultiGauge.Row<?>>map(
+                                status -> MultiGauge.Row.of(Tags.of("queue", status.queue()), value.apply(status)))
+                        .toList(),
+                true);
+    }
+
+    private MultiGauge.Builder gauge(String name, String description) {
+        return MultiGauge.builder("mysqlqueue." + name).description(description).tags(tags);
+    }
+}

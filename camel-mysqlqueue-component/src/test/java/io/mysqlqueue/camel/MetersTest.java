@@ -1,0 +1,107 @@
+package io.mysqlqueue.camel;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.search.Search;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.mysqlqueue.QueueTestSupport;
+import io.mysqlqueue.api.QueueArguments;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.apache.camel.CamelContext;
+import org.junit.jupiter.api.Test;
+
+class MetersTest extends QueueTestSupport {
+    private final MeterRegistry meters = new SimpleMeterRegistry();
+
+    @Override
+    protected CamelContext createCamelContext() {
+        CamelContext created = super.createCamelContext();
+        created.getRegistry().bind("meters", meters);
+        return created;
+    }
+
+    @Override
+    protected void configure(MySqlQueueComponent component) {
+        component.setMetricsInterval("200ms");
+    }
+
+    @Test
+    void countsWhatBecomesOfEachTask() throws Exception {
+        routes(r -> r.from("mysqlqueue:work?deadLetterQueue=dead&maximumRetryAttempts=3&retryDelay=0")
+                .filter(r.body().isEqualTo("bad"))
+                .throwException(new IllegalStateException("broken")));
+        routes(r -> r.from("mysqlqueue:strict?transacted=true&maximumRetryAttempts=1")
+                .filter(r.body().isEqualTo("bad"))
+                .throwException(new IllegalStateException("broken")));
+        for (String body : List.of("good", "bad", "fine")) {
+            send("work", body);
+            send("strict", body);
+        }
+        send("brief?messageTtl=1", "expires");
+
+        await().untilAsserted(() -> {
+            assertThat(counts("work")).isEqualTo(Map.of("sent", 3, "completed", 2, "retried", 2, "dead.lettered", 1));
+            assertThat(counts("strict")).isEqualTo(Map.of("sent", 3, "completed", 2, "failed", 1));
+            assertThat(counts("brief")).isEqualTo(Map.of("sent", 1, "discarded", 1));
+            assertThat(timer("run", "work").count()).isEqualTo(5);
+        });
+    }
+
+    @Test
+    void countsNeitherDuplicatesNorSendsThatRollBack() {
+        send("work?dedupKey=same", "first");
+        send("work?dedupKey=same", "second");
+        transaction.executeWithoutResult(status -> {
+            send("work?dedupKey=same", "third");
+            send("work", "undone");
+            status.setRollbackOnly();
+        });
+        transaction.executeWithoutResult(status -> send("work", "kept"));
+
+        assertThat(counts("work")).isEqualTo(Map.of("sent", 2));
+    }
+
+    @Test
+    void measuresDepthAgeAndWaitUntilTheComponentStops() throws Exception {
+        admin.declareQueue("work", QueueArguments.NONE);
+        jdbc.update(
+                "INSERT INTO mysqlqueue_task (worker, params, due_time) VALUES ('work', '', UTC_TIMESTAMP() - INTERVAL 1 HOUR)");
+        await().ignoreExceptions().untilAsserted(() -> {
+            assertThat(meters.get("mysqlqueue.depth")
+                            .tags("component", "mysqlqueue", "queue", "work", "state", "ready")
+                            .gauge()
+                            .value())
+                    .isEqualTo(1);
+            assertThat(meters.get("mysqlqueue.oldest.age")
+                            .tag("queue", "work")
+                            .gauge()
+                            .value())
+                    .isBetween(3600.0, 4000.0);
+        });
+
+        routes(r -> r.from("mysqlqueue:work").delay(50).syncDelayed().log("done"));
+        await().ignoreExceptions().until(() -> timer("run", "work").count() == 1);
+        assertThat(timer("wait", "work").totalTime(TimeUnit.SECONDS)).isBetween(3600.0, 4000.0);
+        assertThat(timer("run", "work").totalTime(TimeUnit.MILLISECONDS)).isBetween(50.0, 90_000.0);
+
+        context.stop();
+        assertThat(meters.find("mysqlqueue.depth").gauges()).isEmpty();
+    }
+
+    private Timer timer(String name, String queue) {
+        return meters.get("mysqlqueue.task." + name).tag("queue", queue).timer();
+    }
+
+    private Map<String, Integer> counts(String queue) {
+        return Search.in(meters).tag("queue", queue).counters().stream()
+                .filter(counter -> counter.count() > 0)
+                .collect(Collectors.toMap(
+                        counter -> counter.getId().getName().replace("mysqlqueue.tasks.", ""),
+                        counter -> (int) counter.count()));
+    }
+}
