@@ -15,7 +15,6 @@
 
   <properties>
     <camel-prepare-component>true</camel-prepare-component>
-    <failIfNoTests>true</failIfNoTests>
     <generated.sources>${project.build.directory}/generated-sources/camel</generated.sources>
   </properties>
 
@@ -171,4 +170,19 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- A run of this module's whole suite must not pass on nothing. -->
+    <profile>
+      <id>whole-suite</id>
+      <activation>
+        <property>
+          <name>!test</name>
+        </property>
+      </activation>
+      <properties>
+        <failIfNoTests>true</failIfNoTests>
+      </properties>
+    </profile>
+  </profiles>
 </project>
