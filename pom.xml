@@ -239,5 +239,24 @@
         </plugins>
       </build>
     </profile>
+    <!-- The tests of crashes, outages and memory at full size, and on Galera too. -->
+    <profile>
+      <id>faults</id>
+      <properties>
+        <test>io/mysqlqueue/faults/*Test,GaleraRun</test>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <mysqlqueue.faults>true</mysqlqueue.faults>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>

@@ -6,6 +6,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import io.mysqlqueue.api.Task;
 import io.mysqlqueue.camel.MySqlQueueComponent;
 import io.mysqlqueue.camel.MySqlQueueConstants;
+import io.mysqlqueue.testing.TestDatabase;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -163,6 +164,21 @@ class PoolTest extends FaultTestSupport {
 
         awaitEmpty("orders");
         assertThat(together.getCount()).isZero();
+    }
+
+    @Test
+    void aSecondDatabaseIsASecondComponent() throws Exception {
+        TestDatabase second = closeAfter(new TestDatabase());
+        CamelContext node = node();
+        node.addComponent("mailqueue", new MySqlQueueComponent(second.dataSource()));
+        RouteBuilder.addRoutes(
+                node, r -> r.from("mysqlqueue:orders").to("mailqueue:orders?dedupKey=${header.CamelMysqlQueueId}"));
+
+        send("orders", "moved");
+
+        awaitEmpty("orders");
+        assertThat(second.jdbc().queryForList("SELECT CAST(params AS CHAR) FROM mysqlqueue_task", String.class))
+                .containsExactly("moved");
     }
 
     private static List<Object> stateOf(Connection connection) throws SQLException {

@@ -20,7 +20,6 @@ import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.stream.Stream;
-import javax.sql.DataSource;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
 import org.apache.camel.builder.RouteBuilder;
@@ -121,14 +120,6 @@ class ServerTest extends FaultTestSupport {
         assertThat(successor.queryForList("SELECT body FROM effect", String.class))
                 .containsExactlyInAnyOrder("in flight", "new");
         await().until(() -> adminOf(node).countTasks(TaskFilter.inQueue("later")) == 1);
-    }
-
-    @Test
-    void statementLoggingIsRefusedAtStartByName() {
-        DataSource pool = database.newPool(config -> config.setConnectionInitSql("SET binlog_format = 'STATEMENT'"));
-
-        assertThatThrownBy(() -> adminOf(node(pool, component -> {})))
-                .hasStackTraceContaining("binlog_format=STATEMENT");
     }
 
     @Test

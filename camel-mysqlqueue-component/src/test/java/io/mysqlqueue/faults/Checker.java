@@ -1,0 +1,164 @@
+package io.mysqlqueue.faults;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.springframework.jdbc.core.JdbcTemplate;
+
+/**
+ * Holds a fault run to the promises. It trusts nothing of the product's: only the ledgers, the routes' own table, and
+ * triggers that watch the task table from inside each transaction.
+ */
+final class Checker {
+    enum Promise {
+        NOTHING_ACKNOWLEDGED_IS_LOST,
+        A_TASK_ENDS_IN_ONE_PLACE,
+        NOTHING_REFUSED_IS_STORED,
+        TRANSACTED_STEPS_HAPPEN_ONCE,
+        GROUPS_KEEP_THEIR_ORDER,
+        NO_CURSOR_GOES_BACK,
+        NO_STALE_WRITES
+    }
+
+    /**
+     * What a run came to.
+     *
+     * @param broken for each promise that was broken, the first few tasks that show it
+     * @param figures counts of what happened
+     */
+    record Verdict(Map<Promise, List<String>> broken, Map<String, Long> figures) {}
+
+    private record Key(Load load, long number) {
+        @Override
+        public String toString() {
+            return load + " " + number;
+        }
+    }
+
+    /** Everything known about one task. */
+    private static final class Fate {
+        private final List<Integer> steps = new ArrayList<>(1);
+        private boolean acknowledged;
+        private boolean refused;
+        private int failedRows;
+    }
+
+    private final Map<Key, Fate> fates = new HashMap<>();
+    private final Verdict verdict = new Verdict(new EnumMap<>(Promise.class), new TreeMap<>());
+
+    private Checker() {}
+
+    /** Adds the tables and triggers. Every process must connect as a user of its own. */
+    static void install(JdbcTemplate jdbc) {
+        String stale = """
+                OLD.status = 'running' AND (SELECT user FROM owner WHERE node = LEFT(OLD.runkey, 16)) <> USER()""";
+        String report = "INSERT INTO violation (promise, task) VALUES ('%s', CONCAT(OLD.worker, ' ', OLD.params))";
+        String reportStale = report.formatted(Promise.NO_STALE_WRITES);
+        Stream.of(
+                        """
+                CREATE TABLE effect (id SERIAL PRIMARY KEY, kind VARCHAR(20), number BIGINT, step INT, queue VARCHAR(20),
+                                     made_at DATETIME(6) DEFAULT (UTC_TIMESTAMP(6)))""",
+                        "CREATE TABLE violation (id SERIAL PRIMARY KEY, promise VARCHAR(40), task VARCHAR(100))",
+                        "CREATE TABLE owner (node VARCHAR(16) CHARACTER SET ascii PRIMARY KEY, user VARCHAR(100))",
+                        """
+                CREATE TRIGGER joined AFTER INSERT ON mysqlqueue_node FOR EACH ROW
+                    INSERT IGNORE INTO owner VALUES (NEW.id, USER())""",
+                        // Only a reclaim, which counts a crash, may change a task that another node holds.
+                        """
+                CREATE TRIGGER moved AFTER UPDATE ON mysqlqueue_task FOR EACH ROW BEGIN
+                    IF NEW.cursor_id + 0 < OLD.cursor_id + 0 THEN %s; END IF;
+                    IF NOT (NEW.runkey <=> OLD.runkey) AND NEW.crashes <= OLD.crashes AND %s THEN %s; END IF;
+                END""".formatted(report.formatted(Promise.NO_CURSOR_GOES_BACK), stale, reportStale),
+                        """
+                CREATE TRIGGER ended AFTER DELETE ON mysqlqueue_task FOR EACH ROW
+                    IF %s THEN %s; END IF""".formatted(stale, reportStale))
+                .forEach(jdbc::execute);
+    }
+
+    static Verdict check(JdbcTemplate jdbc, Path ledgers) throws IOException {
+        Checker checker = new Checker();
+        Ledger.readAll(ledgers, checker::note);
+        checker.readDatabase(jdbc);
+        checker.fates.forEach(checker::judge);
+        return checker.verdict;
+    }
+
+    private void note(Ledger.Entry entry) {
+        Fate fate = fateOf(entry.load(), entry.number());
+        switch (entry.event()) {
+            case ACKNOWLEDGED -> fate.acknowledged = true;
+            case REFUSED -> fate.refused = true;
+            case IN_DOUBT -> count("in doubt", 1);
+            case RAN -> fate.steps.add(entry.step());
+        }
+    }
+
+    private void readDatabase(JdbcTemplate jdbc) {
+        Map<String, Long> latestOfGroup = new HashMap<>();
+        jdbc.query("SELECT kind, number, step, queue FROM effect ORDER BY made_at, id", row -> {
+            Key key = new Key(Load.valueOf(row.getString(1)), row.getLong(2));
+            fateOf(key.load(), key.number()).steps.add(row.getInt(3));
+            count("dead-lettered", row.getString(4).equals(Load.DEAD_LETTERS) ? 1 : 0);
+            Long before =
+                    key.load() == Load.GROUPED ? latestOfGroup.put(Load.groupOf(key.number()), key.number()) : null;
+            demand(before == null || before <= key.number(), Promise.GROUPS_KEEP_THEIR_ORDER, key);
+        });
+        jdbc.query("SELECT worker, CAST(params AS CHAR) FROM mysqlqueue_task WHERE status = 'failure'", row -> {
+            String queue = row.getString(1);
+            fateOf(
+                            queue.equals(Load.DEAD_LETTERS) ? Load.EXPIRING : Load.valueOf(queue),
+                            Long.parseLong(row.getString(2)))
+                    .failedRows++;
+        });
+        jdbc.query("SELECT promise, task FROM violation", row -> {
+            demand(false, Promise.valueOf(row.getString(1)), row.getString(2));
+        });
+    }
+
+    private void judge(Key key, Fate fate) {
+        Load load = key.load();
+        List<Integer> everyStep = IntStream.range(0, load.steps).boxed().toList();
+        boolean stored = fate.failedRows > 0 || !fate.steps.isEmpty();
+        if (fate.acknowledged || stored) {
+            boolean rejected = load.rejects(key.number());
+            demand(fate.failedRows > 0 || fate.steps.containsAll(everyStep), Promise.NOTHING_ACKNOWLEDGED_IS_LOST, key);
+            demand(
+                    rejected ? fate.failedRows <= 1 && fate.steps.isEmpty() : fate.failedRows == 0,
+                    Promise.A_TASK_ENDS_IN_ONE_PLACE,
+                    key);
+        }
+        demand(!fate.refused || !stored, Promise.NOTHING_REFUSED_IS_STORED, key);
+        int repeats = fate.steps.size() - Set.copyOf(fate.steps).size();
+        demand(!load.transacted || repeats == 0, Promise.TRANSACTED_STEPS_HAPPEN_ONCE, key);
+        count("acknowledged", fate.acknowledged ? 1 : 0);
+        count("acknowledged " + load, fate.acknowledged ? 1 : 0);
+        count("refused", fate.refused ? 1 : 0);
+        count(load.transacted ? "transacted steps" : "other steps", fate.steps.size() - repeats);
+        count(load.transacted ? "transacted steps repeated" : "other steps repeated", repeats);
+    }
+
+    private Fate fateOf(Load load, long number) {
+        return fates.computeIfAbsent(new Key(load, number), any -> new Fate());
+    }
+
+    private void demand(boolean kept, Promise promise, Object task) {
+        if (!kept) {
+            List<String> examples = verdict.broken().computeIfAbsent(promise, any -> new ArrayList<>());
+            if (examples.size() < 10) {
+                examples.add(task.toString());
+            }
+        }
+    }
+
+    private void count(String what, long more) {
+        verdict.figures().merge(what, more, Long::sum);
+    }
+}

@@ -1,0 +1,35 @@
+package io.mysqlqueue.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mysqlqueue.faults.Checker.Promise;
+import io.mysqlqueue.faults.Ledger.Event;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The checker's other demands can fail too, which a broken fence alone does not show. */
+class CheckerTest extends FaultTestSupport {
+
+    @Test
+    void itNamesEachTaskThatBreaksAPromise(@TempDir Path folder) throws IOException {
+        Checker.install(jdbc);
+        Ledger ledger = new Ledger(folder);
+        ledger.write(Event.ACKNOWLEDGED, Load.PLAIN, List.of(1L, 2L, 3L), 0);
+        ledger.write(Event.REFUSED, Load.PLAIN, List.of(4L), 0);
+        ledger.write(Event.RAN, Load.PLAIN, List.of(1L, 1L, 3L, 4L), 0);
+        jdbc.update("INSERT INTO mysqlqueue_task (worker, params, status) VALUES ('PLAIN', '3', 'failure')");
+        jdbc.update(
+                "INSERT INTO effect (kind, number, step, queue) VALUES ('GROUPED', 9, 0, ''), ('GROUPED', 1, 0, '')");
+
+        assertThat(Checker.check(jdbc, folder).broken())
+                .isEqualTo(Map.of(
+                        Promise.NOTHING_ACKNOWLEDGED_IS_LOST, List.of("PLAIN 2"),
+                        Promise.A_TASK_ENDS_IN_ONE_PLACE, List.of("PLAIN 3"),
+                        Promise.NOTHING_REFUSED_IS_STORED, List.of("PLAIN 4"),
+                        Promise.GROUPS_KEEP_THEIR_ORDER, List.of("GROUPED 1")));
+    }
+}

@@ -1,0 +1,62 @@
+package io.mysqlqueue.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** A seeded series of faults under load. The seed fixes which fault strikes whom and after what pause. */
+final class FaultRun {
+    private FaultRun() {}
+
+    /** Injects the faults and then goes on cutting commits until enough sends have been acknowledged. */
+    static void prove(Cluster cluster, Path ledgers, Function<Random, List<Fault>> plan, int messages)
+            throws Exception {
+        int seed = Scale.of("seed", 1, 1);
+        Random random = new Random(seed);
+        List<Fault> faults = plan.apply(random);
+        long started = System.nanoTime();
+        try (Fleet fleet = new Fleet(cluster, ledgers, random, LoadNode.Role.CONSUMER)) {
+            for (int i = 0; i < faults.size(); i++) {
+                if (i == faults.size() * 3 / 4) {
+                    fleet.spareConsumers();
+                }
+                fleet.inject(faults.get(i));
+                System.out.printf("%4d s: fault %d, %s%n", secondsSince(started), i + 1, faults.get(i));
+            }
+            int injected = faults.size();
+            for (; acknowledged(ledgers) < messages; injected++) {
+                fleet.inject(Fault.CUT_AFTER_COMMIT);
+            }
+            Checker.Verdict verdict = fleet.drainAndCheck();
+
+            System.out.printf(
+                    "Seed %d, %d faults in %d s on %s: %s%n",
+                    seed,
+                    injected,
+                    secondsSince(started),
+                    fleet.jdbc().queryForObject("SELECT VERSION()", String.class),
+                    verdict.figures());
+            assertThat(verdict.broken()).as("promises broken with seed " + seed).isEmpty();
+            Stream.of(Load.values())
+                    .forEach(load -> assertThat(verdict.figures().get("acknowledged " + load))
+                            .isPositive());
+        }
+    }
+
+    private static long acknowledged(Path ledgers) throws IOException {
+        AtomicLong count = new AtomicLong();
+        Ledger.readAll(ledgers, entry -> count.addAndGet(entry.event() == Ledger.Event.ACKNOWLEDGED ? 1 : 0));
+        return count.get();
+    }
+
+    private static long secondsSince(long nanoTime) {
+        return Duration.ofNanos(System.nanoTime() - nanoTime).toSeconds();
+    }
+}

@@ -1,0 +1,57 @@
+package io.mysqlqueue.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mysqlqueue.QueueTestSupport;
+import java.nio.file.Path;
+import java.util.EnumSet;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Isolated;
+
+/** The promises under every kind of fault, with real processes and servers. */
+@Tag(QueueTestSupport.NATIVE)
+@Isolated
+@Timeout(value = 1, unit = TimeUnit.HOURS)
+class FaultRunTest {
+    @TempDir
+    private Path ledgers;
+
+    @Test
+    void thePromisesHold() throws Exception {
+        try (Cluster cluster = new ReplicatedPair(Fleet.WAIT_TIMEOUT)) {
+            FaultRun.prove(
+                    cluster,
+                    ledgers,
+                    random -> Fault.deal(random, EnumSet.allOf(Fault.class), Scale.of("count", 10, 200)),
+                    Scale.of("messages", 5_000, 500_000));
+        }
+    }
+
+    @Test
+    void theCheckerCatchesABrokenFence() throws Exception {
+        try (Cluster cluster = new ReplicatedPair(Fleet.WAIT_TIMEOUT);
+                Fleet fleet = new Fleet(cluster, ledgers, new Random(1), LoadNode.Role.CONSUMER_WITH_BROKEN_FENCE)) {
+            // Whether a thawed worker's late write meets its task is a matter of timing, so this goes on until it has.
+            for (int freezes = 0; freezes < 100 && !hasDoneEveryDamage(fleet); freezes++) {
+                fleet.freezeAConsumerForLong();
+            }
+
+            assertThat(fleet.drainAndCheck().broken())
+                    .containsKeys(
+                            Checker.Promise.TRANSACTED_STEPS_HAPPEN_ONCE,
+                            Checker.Promise.NO_CURSOR_GOES_BACK,
+                            Checker.Promise.NO_STALE_WRITES);
+        }
+    }
+
+    private static boolean hasDoneEveryDamage(Fleet fleet) {
+        return fleet.jdbc().queryForObject("""
+                SELECT (SELECT COUNT(DISTINCT promise) FROM violation) = 2
+                       AND EXISTS (SELECT 1 FROM effect GROUP BY kind, number, step HAVING COUNT(*) > 1)""", Boolean.class);
+    }
+}

@@ -1,0 +1,200 @@
+package io.mysqlqueue.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mysqlqueue.camel.MySqlQueueComponent;
+import io.mysqlqueue.testing.ChildJvm;
+import io.mysqlqueue.testing.DatabaseServer;
+import io.mysqlqueue.testing.LoopbackProxy;
+import io.mysqlqueue.testing.LoopbackProxy.Mishap;
+import io.mysqlqueue.testing.TestDatabase;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Collectors;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
+import org.springframework.jdbc.core.JdbcTemplate;
+
+/** A producer JVM and two consumer JVMs at work on a cluster, each behind a proxy of its own. */
+final class Fleet implements AutoCloseable {
+    /** The server drops a silent connection after this long, and with it a route's transaction. */
+    static final String WAIT_TIMEOUT =
+            "--wait-timeout=" + LoadNode.LEASE.multipliedBy(5).toSeconds();
+
+    private static final int PRODUCER = 0;
+    private static final int WORKERS = 3;
+
+    private final Cluster cluster;
+    private final Path ledgers;
+    private final Random random;
+    private final TestDatabase database;
+    private final List<Member> members = new ArrayList<>();
+    private int processes;
+    private boolean consumersSpared;
+
+    Fleet(Cluster cluster, Path ledgers, Random random, LoadNode.Role consumers) throws Exception {
+        this.cluster = cluster;
+        this.ledgers = ledgers;
+        this.random = random;
+        database = new TestDatabase(cluster.serverFor(PRODUCER));
+        ChildNode.start(new MySqlQueueComponent(database.dataSource()), none -> {})
+                .close();
+        Checker.install(database.jdbc());
+        database.dataSource().close();
+        for (int i = 0; i < WORKERS; i++) {
+            members.add(new Member(i, i == PRODUCER ? LoadNode.Role.PRODUCER : consumers));
+        }
+        members.forEach(member -> member.jvm.awaitReady());
+    }
+
+    /** Returns a way to query the server that the producer is using now. */
+    JdbcTemplate jdbc() {
+        return Cluster.jdbc(cluster.serverFor(PRODUCER), database.name());
+    }
+
+    /** Kills no more consumers. A restart would free any task that a consumer wrongly keeps, and so hide the fault. */
+    void spareConsumers() {
+        consumersSpared = true;
+    }
+
+    /** Returns once the fault has happened, without waiting for the workers to recover from it. */
+    void inject(Fault fault) throws InterruptedException {
+        Thread.sleep(LoadNode.LEASE.toMillis() / 4 + random.nextLong(LoadNode.LEASE.toMillis() / 2));
+        members.forEach(Member::checkAlive);
+        Member victim = members.get(random.nextInt(WORKERS));
+        switch (fault) {
+            case KILL_WORKER -> (consumersSpared ? members.get(PRODUCER) : victim).restart();
+            case FREEZE_WORKER_PAST_LEASE ->
+                victim.freeze(LoadNode.LEASE.toMillis() * 3 / 2 + random.nextLong(LoadNode.LEASE.toMillis()));
+            case KILL_DATABASE -> {
+                cluster.crash();
+                members.forEach(Member::redirect);
+            }
+            case SWITCH_WRITER -> {
+                // A server cannot turn read-only while statements wait for a silent connection's locks.
+                members.forEach(member -> member.proxy.cutSilent());
+                cluster.switchOver();
+                members.forEach(Member::redirect);
+            }
+            case CUT_CONNECTIONS -> victim.proxy.cut();
+            case SILENCE_CONNECTIONS -> victim.proxy.blackHole();
+            case CUT_BEFORE_COMMIT -> victim.duringCommit(Mishap.CUT_REQUEST);
+            case CUT_AFTER_COMMIT -> victim.duringCommit(Mishap.CUT_ANSWER);
+            case SILENCE_BEFORE_COMMIT -> victim.duringCommit(Mishap.SWALLOW_REQUEST);
+            case SILENCE_AFTER_COMMIT -> victim.duringCommit(Mishap.SWALLOW_ANSWER);
+        }
+    }
+
+    /** Freezes a consumer for long enough that the other not only takes its tasks over, but gets on with them. */
+    void freezeAConsumerForLong() throws InterruptedException {
+        Thread.sleep(LoadNode.LEASE.toMillis() / 2);
+        members.get(PRODUCER + 1).freeze(LoadNode.LEASE.toMillis() * 5 / 2);
+    }
+
+    /** Stops the producer, waits for the consumers to finish everything unaided, and checks the result. */
+    Checker.Verdict drainAndCheck() throws IOException {
+        members.forEach(Member::checkAlive);
+        members.get(PRODUCER).jvm.kill();
+        // Until the server has dropped the producer's connections, a last send could still commit.
+        members.get(PRODUCER).proxy.close();
+        await().untilAsserted(() -> assertThat(jdbc().queryForList("""
+                SELECT id FROM information_schema.processlist WHERE user = 'worker0'""")).isEmpty());
+        await().untilAsserted(() -> assertThat(jdbc().queryForList("""
+                SELECT worker, status, COUNT(*), MAX(errmsg) FROM mysqlqueue_task
+                 WHERE status <> 'failure' GROUP BY worker, status""")).isEmpty());
+        members.subList(PRODUCER + 1, WORKERS).forEach(Member::checkAlive);
+        return Checker.check(jdbc(), ledgers);
+    }
+
+    @Override
+    public void close() {
+        for (Member member : members) {
+            member.end();
+            member.proxy.close();
+        }
+    }
+
+    private static ConditionFactory await() {
+        return Awaitility.await()
+                .pollInSameThread()
+                .dontCatchUncaughtExceptions()
+                .pollInterval(Duration.ofMillis(250))
+                .atMost(Duration.ofMinutes(5));
+    }
+
+    /** One worker's place in the fleet, which outlasts its processes. */
+    private final class Member {
+        private final int index;
+        private final LoadNode.Role role;
+        private final DatabaseServer user;
+        private final LoopbackProxy proxy;
+        private ChildJvm jvm;
+
+        Member(int index, LoadNode.Role role) {
+            this.index = index;
+            this.role = role;
+            user = cluster.createUser("worker" + index);
+            proxy = new LoopbackProxy(cluster.serverFor(index));
+            jvm = start();
+        }
+
+        void restart() {
+            end();
+            jvm = start().awaitReady();
+        }
+
+        void freeze(long millis) throws InterruptedException {
+            jvm.freeze();
+            Thread.sleep(millis);
+            jvm.thaw();
+        }
+
+        void redirect() {
+            proxy.redirect(cluster.serverFor(index));
+        }
+
+        void duringCommit(Mishap mishap) {
+            var sprung = proxy.onNext(FaultTestSupport.COMMIT, mishap);
+            await().until(sprung::isDone);
+        }
+
+        void checkAlive() {
+            assertThat(jvm.isAlive()).as(jvm::output).isTrue();
+        }
+
+        void end() {
+            jvm.kill();
+            jvm.output()
+                    .lines()
+                    .filter(line -> line.matches(".* (WARN|ERROR) io.mysqlqueue.*|\\S+(Exception|Error): .*"))
+                    .forEach(line -> System.out.println("worker " + index + ": " + line));
+            jvm.close();
+        }
+
+        private ChildJvm start() {
+            List<String> options = System.getProperties().stringPropertyNames().stream()
+                    .filter(name -> name.startsWith("mysqlqueue.faults"))
+                    .map(name -> "-D" + name + "=" + System.getProperty(name))
+                    .collect(Collectors.toCollection(ArrayList::new));
+            options.add("-Xmx256m");
+            return new ChildJvm(
+                    LoadNode.class,
+                    Map.of(
+                            "MYSQLQUEUE_URL",
+                            proxy.server().url(database.name()),
+                            "MYSQLQUEUE_USER",
+                            user.user(),
+                            "MYSQLQUEUE_PASSWORD",
+                            user.password()),
+                    options,
+                    role.name(),
+                    ledgers.toString(),
+                    String.valueOf(++processes));
+        }
+    }
+}

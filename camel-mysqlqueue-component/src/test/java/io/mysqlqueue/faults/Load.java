@@ -1,0 +1,48 @@
+package io.mysqlqueue.faults;
+
+/** The kinds of work in a fault run. Each has a queue of its own, and a task's body is its number. */
+enum Load {
+    PLAIN("", 120, 4, false, 1),
+    BATCHED("batch=true", 2500, 1, false, 1),
+    TRANSACTED("dedupKey=${body}&maxPriority=2&priority=1", 60, 2, true, 1),
+    GROUPED("dedupKey=${body}&groupKey=${header.group}", 40, 1, true, 1),
+    EXPIRING("messageTtl=300ms&deadLetterQueue=" + Load.DEAD_LETTERS, 60, 1, true, 1),
+    CURSOR("", 3, 1, false, 10),
+    TRANSACTED_CURSOR("", 5, 1, true, 10);
+
+    static final String DEAD_LETTERS = "EXPIRED";
+
+    /** The numbers of one producer process are all within one such range. */
+    static final long NUMBERS_PER_PRODUCER = 1_000_000_000;
+
+    final String sendOptions;
+    final int tasksPerSecond;
+    final int senders;
+    final boolean transacted;
+    final int steps;
+
+    Load(String sendOptions, int tasksPerSecond, int senders, boolean transacted, int steps) {
+        this.sendOptions = sendOptions;
+        this.tasksPerSecond = tasksPerSecond;
+        this.senders = senders;
+        this.transacted = transacted;
+        this.steps = steps;
+    }
+
+    static String groupOf(long number) {
+        return number / NUMBERS_PER_PRODUCER + "-" + number % 8;
+    }
+
+    int tasksPerSend() {
+        return this == BATCHED ? 50 : 1;
+    }
+
+    boolean isSafeToRepeat() {
+        return sendOptions.contains("dedupKey");
+    }
+
+    /** Returns whether the route rejects this task, which must then end as a failed row. */
+    boolean rejects(long number) {
+        return (this == PLAIN || this == TRANSACTED) && number % 50 == 0;
+    }
+}

@@ -1,0 +1,203 @@
+package io.mysqlqueue.faults;
+
+import io.mysqlqueue.api.CommitInDoubtException;
+import io.mysqlqueue.api.DatabaseException;
+import io.mysqlqueue.api.QueueStatus;
+import io.mysqlqueue.camel.MySqlQueueComponent;
+import io.mysqlqueue.camel.MySqlQueueConstants;
+import io.mysqlqueue.testing.ChildJvm;
+import io.mysqlqueue.testing.TestDatabase;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Message;
+import org.apache.camel.ProducerTemplate;
+import org.apache.camel.builder.RouteBuilder;
+import org.slf4j.LoggerFactory;
+import org.springframework.jdbc.core.JdbcTemplate;
+
+/** A producer or consumer JVM of a fault run. Its timeouts are short, so that a run can fit many recoveries. */
+final class LoadNode {
+    static final Duration LEASE = Duration.ofSeconds(Scale.of("leaseSeconds", 2, 2));
+
+    private static final int PERCENT_OF_FULL_RATE = Scale.of("ratePercent", 100, 100);
+    private static final Pattern FENCE =
+            Pattern.compile("AND (runkey|COALESCE\\(runkey, ''\\)) = \\?( AND status = 'running')?");
+
+    enum Role {
+        PRODUCER,
+        CONSUMER,
+        CONSUMER_WITH_BROKEN_FENCE
+    }
+
+    private final Ledger ledger;
+    private final JdbcTemplate jdbc;
+    private final MySqlQueueComponent component;
+    private volatile Map<String, Long> backlogs = Map.of();
+
+    private LoadNode(Ledger ledger, DataSource dataSource) {
+        this.ledger = ledger;
+        jdbc = new JdbcTemplate(dataSource);
+        component = new MySqlQueueComponent(dataSource);
+        component.setLeaseTimeout(LEASE.toString());
+        component.setNetworkTimeout(LEASE.multipliedBy(3).toString());
+    }
+
+    /** Takes a role, the ledgers' folder, and a number that no other process of the run has. */
+    public static void main(String[] arguments) throws Exception {
+        Role role = Role.valueOf(arguments[0]);
+        DataSource pool = TestDatabase.poolFromEnvironment(config -> {
+            config.setConnectionTimeout(LEASE.multipliedBy(3).toMillis());
+            config.setValidationTimeout(LEASE.dividedBy(2).toMillis());
+            // The pool opens connections on one thread, which a connection that goes silent just then would stop.
+            config.addDataSourceProperty(
+                    "socketTimeout", String.valueOf(LEASE.multipliedBy(5).toMillis()));
+        });
+        LoadNode node = new LoadNode(
+                new Ledger(Path.of(arguments[1])),
+                role == Role.CONSUMER_WITH_BROKEN_FENCE
+                        ? new InterceptedDataSource(
+                                pool, (connection, sql) -> FENCE.matcher(sql).replaceAll("AND ? IS NOT NULL"))
+                        : pool);
+        if (role == Role.PRODUCER) {
+            node.produce(Long.parseLong(arguments[2]) * Load.NUMBERS_PER_PRODUCER);
+        } else {
+            ChildNode.start(node.component, node::consume);
+        }
+        ChildJvm.serveUntilStopped();
+        Runtime.getRuntime().halt(0);
+    }
+
+    private void produce(long firstNumber) throws Exception {
+        CamelContext camel = ChildNode.start(component, r -> {
+            for (Load load : Load.values()) {
+                r.from("direct:" + load)
+                        .errorHandler(r.noErrorHandler())
+                        .to("mysqlqueue:" + load + (load.sendOptions.isEmpty() ? "" : "?" + load.sendOptions));
+            }
+        });
+        ProducerTemplate template = camel.createProducerTemplate();
+        new Thread(this::watchBacklogs).start();
+        for (Load load : Load.values()) {
+            AtomicLong numbers = new AtomicLong(firstNumber);
+            for (int i = 0; i < load.senders; i++) {
+                new Thread(() -> sendForEver(template, load, numbers)).start();
+            }
+        }
+    }
+
+    private void watchBacklogs() {
+        while (true) {
+            try {
+                backlogs = component.getAdmin().queueStatuses().stream()
+                        .collect(Collectors.toMap(QueueStatus::queue, queue -> queue.ready() + queue.blocked()));
+            } catch (DatabaseException outage) {
+                // The senders are meant to meet it.
+                backlogs = Map.of();
+            }
+            LockSupport.parkNanos(Duration.ofSeconds(1).toNanos());
+        }
+    }
+
+    private void sendForEver(ProducerTemplate template, Load load, AtomicLong numbers) {
+        long pause = TimeUnit.SECONDS.toNanos(100L * load.senders * load.tasksPerSend())
+                / load.tasksPerSecond
+                / PERCENT_OF_FULL_RATE;
+        try {
+            while (true) {
+                // On a slow machine the backlog would otherwise grow for as long as the run lasts.
+                while (backlogs.getOrDefault(load.name(), 0L)
+                        > 5L * load.tasksPerSecond * PERCENT_OF_FULL_RATE / 100 + 2) {
+                    LockSupport.parkNanos(Duration.ofMillis(100).toNanos());
+                }
+                long next = System.nanoTime() + pause;
+                List<Long> batch = Stream.generate(numbers::incrementAndGet)
+                        .limit(load.tasksPerSend())
+                        .toList();
+                Ledger.Event event = send(template, load, batch);
+                while (event != Ledger.Event.ACKNOWLEDGED && load.isSafeToRepeat()) {
+                    if (event == Ledger.Event.IN_DOUBT) {
+                        ledger.write(event, load, batch, 0);
+                    }
+                    LockSupport.parkNanos(pause);
+                    event = send(template, load, batch);
+                }
+                ledger.write(event, load, batch, 0);
+                LockSupport.parkNanos(next - System.nanoTime());
+            }
+        } catch (IOException | RuntimeException unexpected) {
+            LoggerFactory.getLogger(LoadNode.class).error("A sender failed", unexpected);
+            Runtime.getRuntime().halt(1);
+        }
+    }
+
+    private static Ledger.Event send(ProducerTemplate template, Load load, List<Long> batch) {
+        List<String> bodies = batch.stream().map(String::valueOf).toList();
+        Exception failure = template.send("direct:" + load, exchange -> {
+                    exchange.getMessage().setBody(load == Load.BATCHED ? bodies : bodies.get(0));
+                    if (load == Load.GROUPED) {
+                        exchange.getMessage().setHeader("group", Load.groupOf(batch.get(0)));
+                    }
+                })
+                .getException();
+        if (failure == null) {
+            return Ledger.Event.ACKNOWLEDGED;
+        }
+        if (failure instanceof CommitInDoubtException) {
+            return Ledger.Event.IN_DOUBT;
+        }
+        if (failure instanceof DatabaseException) {
+            return Ledger.Event.REFUSED;
+        }
+        throw new IllegalStateException("A send failed in a way that no fault explains", failure);
+    }
+
+    private void consume(RouteBuilder routes) {
+        String retries = "maximumRetryAttempts=1000&retryDelay=100ms&maximumRetryDelay=500ms&taskTimeout="
+                + LEASE.multipliedBy(3);
+        for (Load load : Load.values()) {
+            String uri = "mysqlqueue:%s?concurrentConsumers=2&transacted=" + load.transacted + "&" + retries;
+            routes.from(uri.formatted(load)).process(exchange -> step(load, exchange.getMessage()));
+            if (load == Load.EXPIRING) {
+                routes.from(uri.formatted(Load.DEAD_LETTERS)).process(exchange -> step(load, exchange.getMessage()));
+            }
+        }
+    }
+
+    private void step(Load load, Message message) throws IOException {
+        long number = message.getBody(Long.class);
+        int step = message.getHeader(MySqlQueueConstants.CURSOR, Integer.class);
+        String queue = message.getHeader(MySqlQueueConstants.QUEUE, String.class);
+        if (load.steps > 1 || queue.equals(Load.EXPIRING.name())) {
+            // Slow steps are there to be caught by a fault, and let tasks expire. An interrupt does not fail them.
+            LockSupport.parkNanos(Duration.ofMillis(load.steps > 1 ? 30 : 100).toNanos());
+        }
+        if (load.transacted) {
+            jdbc.update(
+                    "INSERT INTO effect (kind, number, step, queue) VALUES (?, ?, ?, ?)",
+                    load.name(),
+                    number,
+                    step,
+                    queue);
+        } else if (!load.rejects(number)) {
+            ledger.write(Ledger.Event.RAN, load, List.of(number), step);
+        }
+        if (load.rejects(number)) {
+            message.setHeader(MySqlQueueConstants.OUTCOME, "reject");
+        } else if (load.steps > 1) {
+            message.setHeader(MySqlQueueConstants.CURSOR, String.valueOf(step + 1));
+            message.setHeader(MySqlQueueConstants.REMAINING, load.steps - step - 1);
+            message.setHeader(MySqlQueueConstants.DELAY, "300ms");
+        }
+    }
+}
