@@ -48,6 +48,25 @@ need_database() {
 
 need_php() { { has php && php -r 'exit(extension_loaded("mysqli") ? 0 : 1);'; } || install_packages php-cli php-mysql; }
 
+# Debian's package would start a system broker, now and at every boot. Tests start a private one.
+need_rabbitmq() {
+  if has_docker || has rabbitmq-server; then return 0; fi
+  has apt-get || install_packages rabbitmq-server
+  (
+    as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
+    policy=/usr/sbin/policy-rc.d
+    if [ ! -e $policy ]; then
+      trap 'as_root rm -f $policy' EXIT
+      printf '#!/bin/sh\nexit 101\n' | as_root install -m 755 /dev/stdin $policy
+    fi
+    units=(rabbitmq-server.service)
+    has epmd || units+=(epmd.socket epmd.service)
+    install_packages rabbitmq-server
+    as_root update-rc.d rabbitmq-server disable >&2
+    if [ -d /run/systemd/system ]; then as_root systemctl disable --now "${units[@]}" >&2; fi
+  )
+}
+
 # Builds a module and what it depends on, unless the sources are older than its last build.
 build() {
   local built="$1/target/classpath"

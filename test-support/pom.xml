@@ -30,5 +30,13 @@
       <groupId>org.testcontainers</groupId>
       <artifactId>mysql</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>rabbitmq</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.rabbitmq</groupId>
+      <artifactId>amqp-client</artifactId>
+    </dependency>
   </dependencies>
 </project>
