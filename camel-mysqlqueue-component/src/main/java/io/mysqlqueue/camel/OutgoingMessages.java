@@ -33,6 +33,7 @@ final class OutgoingMessages {
     private final Duration dedupWindow;
     private final boolean mandatory;
     private final OptionValue<String> routingKey;
+    private final OptionValue<String> originalRoutingKey;
     private final OptionValue<String> title;
     private final OptionValue<String> cursor;
     private final OptionValue<Integer> priority;
@@ -52,6 +53,8 @@ final class OutgoingMessages {
         dedupWindow = options.window();
         mandatory = options.isMandatory();
         routingKey = OptionValue.text(context, options.getRoutingKey(), key -> Texts.key("routingKey", key));
+        originalRoutingKey =
+                OptionValue.text(context, options.getOriginalRoutingKey(), key -> Texts.key("originalRoutingKey", key));
         title = OptionValue.text(context, options.getTitle(), Texts::title);
         cursor = OptionValue.text(context, options.getCursor(), Texts::cursor);
         priority = OptionValue.parse(context, options.getPriority(), OutgoingMessages::priority);
@@ -108,9 +111,10 @@ final class OutgoingMessages {
             view = exchange.copy();
             view.getMessage().setBody(storable);
         }
+        String key = destination.isExchange() ? requireNonNullElse(routingKey.of(view), "") : destination.name();
         Envelope envelope = new Envelope(
                 destination.isExchange() ? destination.name() : "",
-                destination.isExchange() ? requireNonNullElse(routingKey.of(view), "") : destination.name(),
+                requireNonNullElse(originalRoutingKey.of(view), key),
                 requireNonNullElse(title.of(view), ""),
                 requireNonNullElse(cursor.of(view), Envelope.FIRST_CURSOR),
                 priority.of(view),
@@ -125,7 +129,7 @@ final class OutgoingMessages {
                 deliverAt.of(view),
                 dedupKey.of(view),
                 "".equals(reason) ? null : reason);
-        return new Outgoing(letter, headers, dedupWindow, mandatory);
+        return new Outgoing(letter, key, headers, dedupWindow, mandatory);
     }
 
     private @Nullable Object storable(Exchange exchange, @Nullable Object body) {

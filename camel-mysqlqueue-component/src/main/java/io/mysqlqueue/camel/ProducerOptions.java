@@ -19,6 +19,12 @@ public final class ProducerOptions {
     private @Nullable String routingKey;
 
     @UriParam(
+            label = "producer,advanced",
+            description =
+                    "The routing key to record, for a message that was routed elsewhere. Consumers see it and dead letters keep it, but it does not route this send.")
+    private @Nullable String originalRoutingKey;
+
+    @UriParam(
             label = "producer",
             description = "A line for operators, cut at 255 characters. A constant or a Simple expression.")
     private @Nullable String title;
@@ -121,6 +127,14 @@ public final class ProducerOptions {
 
     public void setRoutingKey(@Nullable String routingKey) {
         this.routingKey = routingKey;
+    }
+
+    public @Nullable String getOriginalRoutingKey() {
+        return originalRoutingKey;
+    }
+
+    public void setOriginalRoutingKey(@Nullable String originalRoutingKey) {
+        this.originalRoutingKey = originalRoutingKey;
     }
 
     public @Nullable String getTitle() {

@@ -53,7 +53,8 @@ public final class Sender {
 
     private Routed route(Outgoing message) {
         TaskInserts.checkFits(message.letter(), core.transactions().limits());
-        Envelope envelope = message.letter().envelope();
+        Envelope recorded = message.letter().envelope();
+        Envelope envelope = recorded.readdressed(recorded.exchange(), message.routingKey());
         Catalog.Snapshot topology = core.catalog().snapshot();
         List<QueueRow> queues = topology.route(envelope, message.headers());
         if (queues.isEmpty() && (message.mandatory() || !topology.router().hasExchange(envelope.exchange()))) {
