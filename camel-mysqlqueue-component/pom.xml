@@ -41,6 +41,13 @@
       <optional>true</optional>
     </dependency>
 
+    <!-- For the RabbitMQ bridges. -->
+    <dependency>
+      <groupId>org.apache.camel</groupId>
+      <artifactId>camel-spring-rabbitmq</artifactId>
+      <optional>true</optional>
+    </dependency>
+
     <!-- For the ECOS bridges. -->
     <dependency>
       <groupId>org.apache.camel</groupId>

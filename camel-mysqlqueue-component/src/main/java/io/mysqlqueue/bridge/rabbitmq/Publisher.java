@@ -1,0 +1,179 @@
+package io.mysqlqueue.bridge.rabbitmq;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import com.rabbitmq.client.AMQP;
+import com.rabbitmq.client.AMQP.BasicProperties;
+import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.ShutdownSignalException;
+import io.mysqlqueue.api.MySqlQueueException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.springframework.amqp.AmqpAuthenticationException;
+import org.springframework.amqp.AmqpException;
+import org.springframework.amqp.rabbit.connection.Connection;
+import org.springframework.amqp.rabbit.connection.ConnectionFactory;
+
+/**
+ * Publishes and waits for the confirm, on channels of its own, so that no setting of the connection factory matters.
+ * An {@link IOException} means that the broker is out of reach, and {@link Refused} that it said no.
+ */
+final class Publisher implements AutoCloseable {
+
+    /** The broker nacked a message, could not route it, or closed the channel over it. */
+    static final class Refused extends MySqlQueueException {
+        private static final long serialVersionUID = 1;
+
+        Refused(String why) {
+            super("RabbitMQ refused: " + why);
+        }
+    }
+
+    private interface Work {
+        void run(Line line) throws IOException, InterruptedException;
+    }
+
+    private final ConnectionFactory factory;
+    private final Queue<Line> idle = new ConcurrentLinkedQueue<>();
+
+    Publisher(ConnectionFactory factory) {
+        // A broker that is short of memory stops reading from publishers, which must not stop consumers' acks.
+        this.factory = requireNonNullElse(factory.getPublisherConnectionFactory(), factory);
+    }
+
+    void publish(String exchange, String key, BasicProperties properties, byte[] body, Waiting waiting)
+            throws IOException, InterruptedException {
+        onLine(line -> line.publish(exchange, key, properties, body, waiting));
+    }
+
+    void declareQueue(String queue) throws IOException, InterruptedException {
+        onLine(line -> line.channel.queueDeclare(queue, true, false, false, Map.of()));
+    }
+
+    void checkQueue(String queue) throws InterruptedException {
+        check(line -> line.channel.queueDeclarePassive(queue));
+    }
+
+    void checkExchange(String exchange) throws InterruptedException {
+        check(line -> line.channel.exchangeDeclarePassive(exchange));
+    }
+
+    /** Fails on a wrong name or password. A broker that is down is no reason for the application not to start. */
+    private void check(Work probe) throws InterruptedException {
+        try {
+            onLine(probe);
+        } catch (Refused refused) {
+            throw new IllegalArgumentException(
+                    refused.getMessage() + ". Declare it in RabbitMQ, or mend the bridge's parameter.", refused);
+        } catch (IOException unreachable) {
+            if (unreachable.getCause() instanceof AmqpAuthenticationException wrongPassword) {
+                throw wrongPassword;
+            }
+        } finally {
+            close();
+        }
+    }
+
+    @Override
+    public void close() {
+        for (Line line = idle.poll(); line != null; line = idle.poll()) {
+            line.close();
+        }
+    }
+
+    private void onLine(Work work) throws IOException, InterruptedException {
+        Line line = idle.poll();
+        try {
+            line = line == null ? Line.open(factory) : line;
+            work.run(line);
+            idle.add(line);
+            line = null;
+        } catch (IOException | ShutdownSignalException | AmqpException failure) {
+            if (requireNonNullElse(failure.getCause(), failure) instanceof ShutdownSignalException signal
+                    && signal.getReason() instanceof AMQP.Channel.Close close
+                    && !signal.isInitiatedByApplication()) {
+                throw new Refused(close.getReplyText());
+            }
+            throw new IOException("RabbitMQ is out of reach: " + failure, failure);
+        } finally {
+            // A late answer on it could be taken for the next message's.
+            if (line != null) {
+                line.close();
+            }
+        }
+    }
+
+    /** A channel with one message under way at most. */
+    private static final class Line {
+        private final Connection connection;
+        private final Channel channel;
+        private volatile CompletableFuture<String> refusal = new CompletableFuture<>();
+
+        private Line(Connection connection, Channel channel) throws IOException {
+            this.connection = connection;
+            this.channel = channel;
+            // A returned message is confirmed too, but the return comes first.
+            channel.addReturnListener(returned -> refusal.complete("no queue takes routing key '%s' on exchange '%s'"
+                    .formatted(returned.getRoutingKey(), returned.getExchange())));
+            channel.addConfirmListener(
+                    (tag, multiple) -> refusal.complete(""),
+                    (tag, multiple) -> refusal.complete("it sent a nack, as it does for a full queue"));
+            channel.addShutdownListener(cause -> refusal.completeExceptionally(cause));
+            channel.confirmSelect();
+        }
+
+        static Line open(ConnectionFactory factory) throws IOException {
+            Connection connection = factory.createConnection();
+            try {
+                Channel channel = requireNonNull(connection.getDelegate()).createChannel();
+                if (channel == null) {
+                    throw new IOException("The connection has reached its channel_max");
+                }
+                return new Line(connection, channel);
+            } catch (IOException | RuntimeException failure) {
+                connection.close();
+                throw failure;
+            }
+        }
+
+        void publish(String exchange, String key, BasicProperties properties, byte[] body, Waiting waiting)
+                throws IOException, InterruptedException {
+            refusal = new CompletableFuture<>();
+            channel.basicPublish(exchange, key, true, properties, body);
+            while (true) {
+                try {
+                    String why = refusal.get(Waiting.LONGEST_PAUSE_MILLIS, TimeUnit.MILLISECONDS);
+                    if (!why.isEmpty()) {
+                        throw new Refused(why);
+                    }
+                    return;
+                } catch (ExecutionException closed) {
+                    throw new IOException(closed.getCause());
+                } catch (TimeoutException slow) {
+                    if (waiting.isCalledOff()) {
+                        throw new IOException("No confirm came", slow);
+                    }
+                    waiting.note("RabbitMQ has not confirmed it yet");
+                }
+            }
+        }
+
+        void close() {
+            try {
+                channel.abort();
+            } catch (IOException impossible) {
+                throw new UncheckedIOException(impossible);
+            } finally {
+                connection.close();
+            }
+        }
+    }
+}
