@@ -151,6 +151,8 @@ class ImportDefinitionsTest extends QueueTestSupport {
                         "more text follows",
                         "[".repeat(100_000),
                         "32 levels",
+                        text.replaceFirst("shop", "Shop"),
+                        "bindings[0] has the vhost 'Shop'",
                         text.substring(0, 900),
                         "not valid UTF-8 JSON")
                 .forEach((broken, cause) -> assertThatThrownBy(() -> load(broken, null, false))

@@ -104,11 +104,20 @@ final class RabbitMqExport {
     }
 
     private @Nullable String choose(@Nullable String wanted) {
+        NavigableSet<String> known = new TreeSet<>();
+        all("vhosts").forEach(item -> known.add(item.text("name")));
         NavigableSet<String> used = new TreeSet<>();
         Stream.concat(TOPOLOGY.stream(), Stream.of("policies", "parameters"))
                 .flatMap(name -> all(name).stream())
                 .filter(item -> item.fields().containsKey("vhost"))
-                .forEach(item -> used.add(item.text("vhost")));
+                .forEach(item -> {
+                    // A mistyped vhost would drop the entry without a word.
+                    if (!known.isEmpty() && !known.contains(item.text("vhost"))) {
+                        throw notAnExport("%s has the vhost '%s', which is not in its list of vhosts"
+                                .formatted(item.place(), Texts.excerpt(item.text("vhost"))));
+                    }
+                    used.add(item.text("vhost"));
+                });
         if (wanted == null) {
             if (used.size() > 1) {
                 throw new IllegalArgumentException(Texts.oneLine(
@@ -116,8 +125,7 @@ final class RabbitMqExport {
             }
             return used.isEmpty() ? null : used.first();
         }
-        NavigableSet<String> known = new TreeSet<>(used);
-        all("vhosts").forEach(item -> known.add(item.text("name")));
+        known.addAll(used);
         if (!known.isEmpty() && !known.contains(wanted)) {
             throw new IllegalArgumentException(
                     Texts.oneLine("The definitions have no vhost '%s'. Name one of %s.".formatted(wanted, known)));

@@ -7,8 +7,11 @@ import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.GetResponse;
 import io.mysqlqueue.QueueTestSupport;
+import io.mysqlqueue.testing.DatabaseServer;
+import io.mysqlqueue.testing.LoopbackProxy;
 import io.mysqlqueue.testing.RabbitBroker;
 import java.io.IOException;
+import java.net.URI;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
@@ -100,6 +103,16 @@ abstract class BridgeTestSupport extends QueueTestSupport {
     void stop(String route, String queue) throws Exception {
         context.getRouteController().stopRoute(route);
         await().until(() -> channel.consumerCount(queue) == 0);
+    }
+
+    /** Sends the bridges' connections through a proxy that can break them. */
+    LoopbackProxy proxyTheBroker() {
+        String address = "jdbc:amqp://%s:%d/".formatted(broker.host(), broker.port());
+        LoopbackProxy proxy = closeAfter(new LoopbackProxy(new DatabaseServer(address, "", "", () -> {})));
+        URI near = URI.create(proxy.server().url().substring("jdbc:".length()));
+        factory.setHost(near.getHost());
+        factory.setPort(near.getPort());
+        return proxy;
     }
 
     static String text(GetResponse message) {

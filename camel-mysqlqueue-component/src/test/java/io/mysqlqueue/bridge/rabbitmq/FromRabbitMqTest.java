@@ -262,6 +262,26 @@ class FromRabbitMqTest extends BridgeTestSupport {
     }
 
     @Test
+    void startsWhileTheBrokerIsDown() throws Exception {
+        LoopbackProxy proxy = proxyTheBroker();
+        proxy.refuse(true);
+        publish(rabbitQueue, null, "waiting");
+
+        bridge(FROM_RABBITMQ, "rabbitQueue", rabbitQueue);
+        proxy.refuse(false);
+
+        assertThat(take(rabbitQueue).getMessage().getBody()).isEqualTo("waiting");
+    }
+
+    @Test
+    void aWrongPasswordFailsAtStart() {
+        factory.setPassword("secret");
+
+        assertThatThrownBy(() -> bridge(FROM_RABBITMQ, "rabbitQueue", rabbitQueue))
+                .hasStackTraceContaining("ACCESS_REFUSED");
+    }
+
+    @Test
     void aWrongParameterFailsAtStart() {
         assertThatThrownBy(() -> bridge(FROM_RABBITMQ, "rabbitQueue", "misspelt"))
                 .hasStackTraceContaining("no queue 'misspelt'");

@@ -7,10 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.rabbitmq.client.GetResponse;
 import io.mysqlqueue.api.QueueArguments;
 import io.mysqlqueue.api.TaskStatus;
-import io.mysqlqueue.testing.DatabaseServer;
 import io.mysqlqueue.testing.LoopbackProxy;
 import java.math.BigDecimal;
-import java.net.URI;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Date;
@@ -174,15 +172,6 @@ class ToRabbitMqTest extends BridgeTestSupport {
         assertThatThrownBy(() -> bridge(TO_RABBITMQ, "queue", "c", "connectionFactory", "amqp://u:secret@h"))
                 .hasStackTraceContaining("[rabbit]")
                 .satisfies(failure -> assertThat(failure.getCause()).hasMessageNotContaining("secret"));
-    }
-
-    private LoopbackProxy proxyTheBroker() {
-        String address = "jdbc:amqp://%s:%d/".formatted(broker.host(), broker.port());
-        LoopbackProxy proxy = closeAfter(new LoopbackProxy(new DatabaseServer(address, "", "", () -> {})));
-        URI near = URI.create(proxy.server().url().substring("jdbc:".length()));
-        factory.setHost(near.getHost());
-        factory.setPort(near.getPort());
-        return proxy;
     }
 
     private static Duration ttl(GetResponse message) {
