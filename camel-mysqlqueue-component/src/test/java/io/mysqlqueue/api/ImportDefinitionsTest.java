@@ -171,7 +171,7 @@ class ImportDefinitionsTest extends QueueTestSupport {
     }
 
     private static String file(String name) throws IOException {
-        try (InputStream stream = ImportDefinitionsTest.class.getResourceAsStream("/rabbitmq/" + name)) {
+        try (InputStream stream = ImportDefinitionsTest.class.getResourceAsStream("/definitions/" + name)) {
             return new String(stream.readAllBytes(), UTF_8);
         }
     }

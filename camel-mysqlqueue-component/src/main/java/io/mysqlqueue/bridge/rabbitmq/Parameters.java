@@ -35,7 +35,9 @@ record Parameters(RouteTemplateDefinition template, RouteTemplateContext route) 
     @Nullable
     String optional(String name) {
         Object value = route.getProperty(name);
-        return value == null ? null : context().resolvePropertyPlaceholders(value.toString());
+        return value == null
+                ? null
+                : context().resolvePropertyPlaceholders(value.toString()).strip();
     }
 
     String text(String name) {
@@ -43,7 +45,7 @@ record Parameters(RouteTemplateDefinition template, RouteTemplateContext route) 
     }
 
     int count(String name) {
-        String text = text(name).strip();
+        String text = text(name);
         if (!text.matches("[1-9]\\d{0,3}")) {
             throw new IllegalArgumentException(
                     "%s must be a whole number from 1 to 9999, not '%s'.".formatted(name, text));
