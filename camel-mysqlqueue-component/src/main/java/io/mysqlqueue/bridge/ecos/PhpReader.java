@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads one serialized value. It works on bytes, because PHP's lengths count bytes and its strings need not be text. */
 final class PhpReader {
+    private static final Pattern CLASS_NAME = Pattern.compile("(?!\\\\)[\\w\\\\\\x80-\\xFF]++");
     private static final Pattern FLOAT = Pattern.compile("[+-]?(?:\\d++\\.?\\d*+|\\.\\d++)(?:[eE][+-]?\\d++)?");
 
     // The exact decimal form of a double can have 1,077 characters.
@@ -81,8 +82,8 @@ final class PhpReader {
     }
 
     private Slot object(int start, int depth) {
-        if (string(false, ':').equals("")) {
-            throw fault("an object has no class name");
+        if (!CLASS_NAME.matcher(new String(quoted(false, ':'), ISO_8859_1)).matches()) {
+            throw fault("an object has no valid class name");
         }
         return entries(start, depth, true);
     }
@@ -128,7 +129,7 @@ final class PhpReader {
     }
 
     private Slot reference(int depth) {
-        long number = integer(';');
+        long number = unsigned(';');
         if (number < 1 || number > slots.size()) {
             throw fault("it refers to value %d, which does not exist".formatted(number));
         }
@@ -145,6 +146,15 @@ final class PhpReader {
     }
 
     private Object string(boolean escaped, char end) {
+        byte[] bytes = quoted(escaped, end);
+        try {
+            return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+        } catch (CharacterCodingException notText) {
+            return bytes;
+        }
+    }
+
+    private byte[] quoted(boolean escaped, char end) {
         byte[] bytes = new byte[length()];
         expect('"');
         for (int i = 0; i < bytes.length; i++) {
@@ -153,11 +163,7 @@ final class PhpReader {
         }
         expect('"');
         expect(end);
-        try {
-            return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-        } catch (CharacterCodingException notText) {
-            return bytes;
-        }
+        return bytes;
     }
 
     private int hexDigit() {
@@ -193,14 +199,20 @@ final class PhpReader {
 
     /** Reads a count of bytes or entries. Checking it first keeps a false one from reserving memory. */
     private int length() {
-        long length = integer(':');
-        if (length < 0) {
-            throw fault("a length is negative");
-        }
+        long length = unsigned(':');
         if (length > input.length - offset) {
             throw cutShort();
         }
         return (int) length;
+    }
+
+    private long unsigned(char end) {
+        int start = offset;
+        long number = integer(end);
+        if (input[start] == '+' || input[start] == '-') {
+            throw fault("a length or reference has a sign");
+        }
+        return number;
     }
 
     private long integer(char end) {

@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.camel.Exchange;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -61,6 +62,7 @@ class FromEcosTest extends BridgeTestSupport {
     }
 
     @Test
+    @Tag(NATIVE)
     void leavesRowsThatPhpHasTouched() {
         Shop shop = shopWithARowInEachState();
         start(shop);
@@ -77,6 +79,7 @@ class FromEcosTest extends BridgeTestSupport {
     }
 
     @Test
+    @Tag(NATIVE)
     void aCorruptValueBecomesAFailedTaskWithItsBytes() {
         Shop shop = shop();
         String cut = "a:1:{s:5:\"title\";s:22:\"到货啦";
@@ -93,6 +96,7 @@ class FromEcosTest extends BridgeTestSupport {
     }
 
     @Test
+    @Tag(NATIVE)
     void aRowTooLargeIsKeptAndHoldsUpNoOther() {
         Shop shop = shop();
         String tooLarge = "s:2000:\"" + "x".repeat(2000) + "\";";
@@ -108,6 +112,7 @@ class FromEcosTest extends BridgeTestSupport {
     }
 
     @Test
+    @Tag(NATIVE)
     void aRowCopiedBeforeACrashIsNotCopiedAgainEvenWhenItsTaskHasFinished() {
         Shop shop = shop();
         start(shop);
@@ -124,6 +129,7 @@ class FromEcosTest extends BridgeTestSupport {
     }
 
     @Test
+    @Tag(NATIVE)
     void aFullQueueHoldsBackOneRowAndLeavesTheRestToPhp() {
         Shop shop = shop();
         send(WORKER + "?maxLength=1&overflow=reject-publish", 0);
@@ -141,6 +147,7 @@ class FromEcosTest extends BridgeTestSupport {
     }
 
     @Test
+    @Tag(NATIVE)
     void aQueuesTtlCountsFromTheMove() {
         Shop shop = shop();
         send(WORKER + "?messageTtl=1h", "sent now");
@@ -152,6 +159,7 @@ class FromEcosTest extends BridgeTestSupport {
     }
 
     @Test
+    @Tag(NATIVE)
     void groupsTasksByTitleIfAsked() {
         Shop shop = shop();
         Stream.of("stock 1", "", "stock 1").forEach(title -> shop.add(WORKER, title, "N;"));
@@ -180,6 +188,7 @@ class FromEcosTest extends BridgeTestSupport {
     }
 
     @Test
+    @Tag(NATIVE)
     void aBadParameterFailsAtStartNamingTheMend() {
         Shop shop = shop();
         Map.of(

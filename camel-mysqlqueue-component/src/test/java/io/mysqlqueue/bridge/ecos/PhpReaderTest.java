@@ -25,7 +25,7 @@ class PhpReaderTest {
 
     @Test
     void anObjectIsAMapOfAllItsProperties() {
-        assertThat(read("O:17:\"java.lang.Runtime\":3:{s:1:\"a\";i:1;s:4:\"\0*\0a\";i:2;s:4:\"\0C\0a\";i:3;}"))
+        assertThat(read("O:11:\"shop\\Coupon\":3:{s:1:\"a\";i:1;s:4:\"\0*\0a\";i:2;s:4:\"\0C\0a\";i:3;}"))
                 .isEqualTo(Map.of("a", 1, "\0*\0a", 2, "\0C\0a", 3));
     }
 
@@ -42,7 +42,10 @@ class PhpReaderTest {
             x:1;                     | 'x' is not a type
             s:2147483647:"a";        | ends too soon
             a:2147483647:{}          | ends too soon
-            s:-1:"";                 | a length is negative
+            s:-1:"";                 | has a sign
+            s:+0:"";                 | has a sign
+            a:-0:{}                  | has a sign
+            a:2:{i:0;N;i:1;R:+2;}    | has a sign
             s:1:"ab";                | expected '"', but found 'b'
             S:1:"\\zz";              | expected a hex digit
             a:1:{d:1;i:1;}           | expected a key
@@ -52,7 +55,8 @@ class PhpReaderTest {
             d:0x1p3;                 | a float is malformed
             d:1f;                    | a float is malformed
             b:2;                     | neither 0 nor 1
-            O:0:"":0:{}              | no class name
+            O:0:"":0:{}              | no valid class name
+            O:3:"a;b":0:{}           | no valid class name
             a:1:{i:0;R:0;}           | value 0, which does not exist
             a:1:{i:0;R:2;}           | value 2, which does not exist
             a:1:{i:0;R:1;}           | contains itself

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.camel.builder.DeadLetterChannelBuilder;
 import org.apache.camel.builder.RouteConfigurationBuilder;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -22,6 +23,7 @@ class ToEcosTest extends BridgeTestSupport {
 
     @ParameterizedTest
     @EnumSource
+    @Tag(NATIVE)
     void realPhpRunsWhatWeWrite(Variant variant) throws Exception {
         Shop shop = closeAfter(new Shop(variant));
         send(
@@ -63,6 +65,7 @@ class ToEcosTest extends BridgeTestSupport {
     }
 
     @Test
+    @Tag(NATIVE)
     void aTaskInMidCursorIsHandedOverWhole() {
         Shop shop = closeAfter(new Shop(Variant.OMS));
         send(WORKER, "long");
@@ -73,6 +76,7 @@ class ToEcosTest extends BridgeTestSupport {
     }
 
     @Test
+    @Tag(NATIVE)
     void aTaskRepeatedAfterACrashFindsItsRowButAnEqualTaskGetsItsOwn() {
         Shop shop = closeAfter(new Shop(Variant.OMS));
         bridge(TO_ECOS, shop.database.dataSource(), "queue", WORKER);
@@ -88,6 +92,7 @@ class ToEcosTest extends BridgeTestSupport {
     }
 
     @Test
+    @Tag(NATIVE)
     void tasksWaitOutTroubleInTheShopsDatabaseWhateverTheApplicationHandles() throws Exception {
         context.addRoutesConfigurations(new RouteConfigurationBuilder() {
             @Override
@@ -111,6 +116,7 @@ class ToEcosTest extends BridgeTestSupport {
     }
 
     @Test
+    @Tag(NATIVE)
     void refusesAtStartWhatPhpCouldNotRun() {
         Shop shop = closeAfter(new Shop(Variant.ECSTORE));
         assertThatException()
