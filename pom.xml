@@ -31,6 +31,8 @@
     <camel.version>4.17.0</camel.version>
     <!-- Apart from camel.version, so that compiled tests can run on another Camel. -->
     <camel-plugin.version>4.17.0</camel-plugin.version>
+    <!-- Likewise: it has to match the Spring AMQP that Spring Boot manages. -->
+    <camel-spring-rabbitmq.version>4.17.0</camel-spring-rabbitmq.version>
     <spring.version>6.2.19</spring.version>
     <spring-boot.version>3.5.16</spring-boot.version>
 
@@ -73,6 +75,11 @@
         <groupId>io.mysqlqueue</groupId>
         <artifactId>camel-mysqlqueue-test-support</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.camel</groupId>
+        <artifactId>camel-spring-rabbitmq</artifactId>
+        <version>${camel-spring-rabbitmq.version}</version>
       </dependency>
       <dependency>
         <groupId>org.jspecify</groupId>
