@@ -147,6 +147,8 @@ class ImportDefinitionsTest extends QueueTestSupport {
                         "queues[0].name must be text",
                         "{\"queues\": [],\n\"password\": secret}",
                         "at line 2",
+                        "{\"bindings\": [{\"source\": \"e\", \"destination\": \"q\", \"destination_type\": \"Queue\"}]}",
+                        "bindings[0].destination_type must be 'queue' or 'exchange'",
                         "{\"queues\": []}{}",
                         "more text follows",
                         "[".repeat(100_000),

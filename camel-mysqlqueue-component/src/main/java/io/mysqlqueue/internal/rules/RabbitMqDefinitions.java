@@ -141,7 +141,7 @@ public final class RabbitMqDefinitions {
             return;
         }
         ExchangeDefinition source = exchange(binding.exchange());
-        if (!item.text("destination_type", "queue").equals("queue")) {
+        if (item.oneOf("destination_type", "queue", "exchange").equals("exchange")) {
             unsupported.add(subject + " is left out: it joins two exchanges. Bind the queues to the first.");
         } else if (source == null || !queues.containsKey(binding.queue())) {
             unsupported.add(subject + " is left out, as its " + (source == null ? "exchange" : "queue") + " is.");

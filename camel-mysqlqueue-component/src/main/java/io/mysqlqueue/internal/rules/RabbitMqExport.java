@@ -50,6 +50,15 @@ final class RabbitMqExport {
             return fields.get(field) == null ? absent : text(field);
         }
 
+        /** Reads a field that has two possible values, and is the first if absent. */
+        String oneOf(String field, String usual, String other) {
+            String value = text(field, usual);
+            if (!value.equals(usual) && !value.equals(other)) {
+                throw malformed(field, "'%s' or '%s'".formatted(usual, other));
+            }
+            return value;
+        }
+
         long number(String field) {
             Object value = fields.get(field);
             if (value == null || value instanceof Integer || value instanceof Long) {
