@@ -4,18 +4,23 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.mysqlqueue.QueueTestSupport;
+import io.mysqlqueue.api.MySqlQueueAdmin;
 import io.mysqlqueue.api.QueueArguments;
 import io.mysqlqueue.api.QueueStatus;
 import io.mysqlqueue.api.Task;
 import io.mysqlqueue.api.TaskFilter;
 import io.mysqlqueue.api.TaskPage;
 import io.mysqlqueue.api.TaskState;
+import io.mysqlqueue.internal.engine.Engine;
+import io.mysqlqueue.internal.engine.Settings;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.springframework.jdbc.core.JdbcTemplate;
 
 /** What operators' tools read: statuses, pages of tasks and progress. */
 class OverviewTest extends QueueTestSupport {
@@ -84,7 +89,7 @@ class OverviewTest extends QueueTestSupport {
         store("long", 1, "hibernate", 7200, 1, "the needle");
 
         QueueStatus quick = admin.quickQueueStatuses().get(0);
-        assertThat(quick.delayed()).isEqualTo(30_000);
+        assertThat(quick.delayed()).isEqualTo(20_000);
         assertThat(quick.capped()).containsExactlyInAnyOrder(TaskState.DELAYED, TaskState.RETRYING);
         QueueStatus exact = admin.queueStatuses().get(0);
         assertThat(List.of(exact.delayed(), exact.retrying())).containsExactly(31_000L, 1L);
@@ -92,6 +97,39 @@ class OverviewTest extends QueueTestSupport {
         assertThat(pages(TaskFilter.inQueue("long").errorContains("needle"), 10))
                 .extracting(page -> page.tasks().size())
                 .containsExactly(0, 1);
+    }
+
+    @Test
+    @Tag(NATIVE)
+    void seeksPastALongBacklogToTheTasksDueLater() {
+        store("long", 30_000, "hibernate", -60, 0, null);
+        store("long", 1, "hibernate", 3600, 0, null);
+        DataSource oneConnection = database.newPool(config -> config.setMaximumPoolSize(1));
+        MySqlQueueAdmin reader = Engine.open(oneConnection, Settings.DEFAULT, (name, body) -> new Thread(body, name))
+                .admin();
+
+        assertThat(reader.browseTasks(TaskFilter.inQueue("long").state(TaskState.DELAYED), null, 10)
+                        .tasks())
+                .hasSize(1);
+
+        // MariaDB counts the entries that it rejects within the index apart from those that it reads.
+        List<Long> entries = new JdbcTemplate(oneConnection)
+                .query(
+                        "SHOW SESSION STATUS WHERE Variable_name IN ('Handler_read_next', 'Handler_icp_attempts')",
+                        (row, n) -> row.getLong(2));
+        assertThat(entries).isNotEmpty().allMatch(count -> count < 1_000);
+    }
+
+    @Test
+    void findsTasksLeftInLanesThatTheQueueNoLongerHas() {
+        store("gone", 1, "failure", -60, 1, "gave up");
+        jdbc.update("UPDATE mysqlqueue_task SET lane = 7");
+
+        assertThat(admin.quickQueueStatuses())
+                .extracting(QueueStatus::lastError)
+                .containsExactly("gave up");
+        assertThat(admin.browseTasks(TaskFilter.inQueue("gone"), null, 10).tasks())
+                .hasSize(1);
     }
 
     @Test

@@ -8,6 +8,7 @@ import io.mysqlqueue.internal.store.QueueRow;
 import io.mysqlqueue.internal.store.Sql;
 import io.mysqlqueue.internal.store.StatusSql;
 import io.mysqlqueue.internal.store.StatusSql.Due;
+import io.mysqlqueue.internal.store.StatusSql.Lanes;
 import io.mysqlqueue.internal.store.StatusSql.Stretch;
 import io.mysqlqueue.internal.store.StatusSql.Tally;
 import java.util.Arrays;
@@ -24,7 +25,7 @@ import java.util.stream.Collectors;
 /** Sums up every queue for an operator. Short stretches are counted in full, and the long ones share a budget. */
 final class StatusReport {
     /** The index entries that a quick report may read beyond the start of each stretch. */
-    static final long QUICK = 300_000;
+    static final long QUICK = 200_000;
 
     static final long EXACT = Long.MAX_VALUE;
 
@@ -34,6 +35,7 @@ final class StatusReport {
 
     private final Sql sql;
     private final Map<Stretch, Tally> tallies = new HashMap<>();
+    private final Map<String, Lanes> lanes = new HashMap<>();
     private final Set<Stretch> capped = new HashSet<>();
 
     private StatusReport(Sql sql) {
@@ -46,8 +48,10 @@ final class StatusReport {
         for (TaskStatus status : TaskStatus.values()) {
             for (String name : StatusSql.queuesWith(sql, status)) {
                 queues.add(name);
+                Lanes lanes = report.lanes.computeIfAbsent(
+                        name, any -> StatusSql.lanes(sql, topology.queueOrUndeclared(name)));
                 for (Due due : status == TaskStatus.HIBERNATE ? List.of(Due.NOW, Due.LATER) : List.of(Due.WHENEVER)) {
-                    report.count(new Stretch(topology.queueOrUndeclared(name), status, due), SHORT);
+                    report.count(new Stretch(lanes, status, due), SHORT);
                 }
             }
         }
@@ -124,13 +128,17 @@ final class StatusReport {
         return tallies.getOrDefault(stretch(queue, state), NONE);
     }
 
+    private Stretch stretch(QueueRow queue, TaskState state) {
+        return stretch(lanes.getOrDefault(queue.name(), new Lanes(queue.name(), 0)), state);
+    }
+
     /** Returns where the tasks of a state lie. Delayed and retrying tasks share a stretch. */
-    static Stretch stretch(QueueRow queue, TaskState state) {
+    static Stretch stretch(Lanes lanes, TaskState state) {
         Due due = switch (state) {
             case READY -> Due.NOW;
             case DELAYED, RETRYING -> Due.LATER;
             default -> Due.WHENEVER;
         };
-        return new Stretch(queue, state.status(), due);
+        return new Stretch(lanes, state.status(), due);
     }
 }

@@ -12,7 +12,7 @@ import io.mysqlqueue.internal.store.Sql;
 import io.mysqlqueue.internal.store.StatusSql;
 import io.mysqlqueue.internal.store.TaskRow;
 import io.mysqlqueue.internal.store.TaskRows;
-import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** Pages through a queue along the claim index, so that a page costs the same however long the queue is. */
 final class TaskPages {
     private static final int MOST_EXAMINED = 20_000;
-    private static final int STRIDE = 1_000;
+    private static final int STRIDE = Batches.SIZE;
     private static final Pattern BOOKMARK = Pattern.compile("(\\d)_(\\d{1,3})_(-?\\d{1,18})_(-?\\d{1,19})");
 
     /** What is happening or has gone wrong comes first. Delayed tasks stand for the retrying too. */
@@ -50,10 +50,12 @@ final class TaskPages {
                     Integer.parseInt(fields.group(2)),
                     new Position(Long.parseLong(fields.group(3)), Long.parseLong(fields.group(4))));
         }
-        List<Long> found = new ArrayList<>();
+        StatusSql.Lanes lanes = StatusSql.lanes(sql, queue);
+        // A task that changes state meanwhile can be met twice.
+        Set<Long> found = new LinkedHashSet<>();
         for (int examined = 0; part < ORDER.size(); ) {
             List<Candidate> entries = mayMatch(filter, ORDER.get(part))
-                    ? StatusSql.walk(sql, StatusReport.stretch(queue, ORDER.get(part)), after, STRIDE)
+                    ? StatusSql.walk(sql, StatusReport.stretch(lanes, ORDER.get(part)), after, STRIDE)
                     : List.of();
             Set<Long> matching = matching(sql, filter, entries);
             for (Candidate entry : entries) {
@@ -95,7 +97,7 @@ final class TaskPages {
                 + (entry.position().id() - 1);
     }
 
-    private static TaskPage page(Sql sql, List<Long> ids, @Nullable String next) {
+    private static TaskPage page(Sql sql, Set<Long> ids, @Nullable String next) {
         return new TaskPage(
                 Batches.of(ids).stream()
                         .flatMap(batch -> TaskRows.read(sql, batch).stream())

@@ -26,8 +26,11 @@ public final class StatusSql {
         }
     }
 
+    /** A queue, and the highest lane in which it may have tasks. */
+    public record Lanes(String queue, int top) {}
+
     /** Some of a queue's tasks that lie together in the index, lane by lane. */
-    public record Stretch(QueueRow queue, TaskStatus status, Due due) {}
+    public record Stretch(Lanes lanes, TaskStatus status, Due due) {}
 
     /**
      * What was found in a stretch.
@@ -59,6 +62,15 @@ public final class StatusSql {
         }
     }
 
+    /** Looks above a queue's own lanes too, where tasks linger for a while after maxPriority is lowered. */
+    public static Lanes lanes(Sql sql, QueueRow queue) {
+        List<Long> top = sql.queryLongs("""
+                SELECT COALESCE(MAX(lane), ?) FROM mysqlqueue_task FORCE INDEX (claim)
+                 WHERE status IN ('hibernate', 'running', 'paused', 'failure', 'blocked')
+                   AND worker = ? AND lane > ?""", queue.topLane(), queue.name(), queue.topLane());
+        return new Lanes(queue.name(), top.get(0).intValue());
+    }
+
     /** Counts up to {@code most} tasks. Only those due later are read from the table, which is much slower. */
     public static Tally count(Sql sql, Stretch stretch, long most) {
         return sql.query(
@@ -70,22 +82,22 @@ public final class StatusSql {
                                         where(stretch)),
                         (row, n) -> new Tally(row.getLong(1), row.getLong(2), row.getLong(3)),
                         stretch.status().toString(),
-                        stretch.queue().name(),
+                        stretch.lanes().queue(),
                         most)
                 .get(0);
     }
 
     /** Finds the task that was due first or last, with one seek for each lane. */
     public static Optional<End> end(Sql sql, Stretch stretch, boolean first) {
-        int top = stretch.queue().topLane();
+        int top = stretch.lanes().top();
         List<String> seeks = new ArrayList<>();
         List<Object> arguments = new ArrayList<>();
-        for (int lane = 0; lane <= top + 1; lane++) {
+        for (int lane = 0; lane <= top; lane++) {
             seeks.add("""
                     (SELECT queue_id, due_time FROM mysqlqueue_task FORCE INDEX (claim)
-                      WHERE status = ? AND worker = ? AND lane %s %d %s ORDER BY due_time %s LIMIT 1)""".formatted(lane > top ? ">=" : "=", lane, stretch.due().condition, first ? "ASC" : "DESC"));
+                      WHERE status = ? AND worker = ? AND lane = %d %s ORDER BY due_time %s LIMIT 1)""".formatted(lane, stretch.due().condition, first ? "ASC" : "DESC"));
             arguments.addAll(
-                    List.of(stretch.status().toString(), stretch.queue().name()));
+                    List.of(stretch.status().toString(), stretch.lanes().queue()));
         }
         return sql
                 .query(
@@ -124,14 +136,13 @@ public final class StatusSql {
                                         ? ""
                                         : "AND (lane < ? OR (lane = ? AND (due_time > ? OR (due_time = ? AND queue_id > ?))))"),
                 (row, n) -> new ClaimSql.Candidate(row.getInt(1), new Position(row.getLong(2), row.getLong(3))),
-                Sql.flat(stretch.status().toString(), stretch.queue().name(), bounds, limit));
+                Sql.flat(stretch.status().toString(), stretch.lanes().queue(), bounds, limit));
     }
 
-    // Naming each lane lets the server seek on the due time. Higher ones linger after maxPriority is lowered.
+    // Naming each lane lets the server seek on the due time. With an open range of lanes, MariaDB scans.
     private static String where(Stretch stretch) {
-        int top = stretch.queue().topLane();
+        int top = stretch.lanes().top();
         String lanes = IntStream.rangeClosed(0, top).mapToObj(Integer::toString).collect(Collectors.joining(","));
-        return "status = ? AND worker = ? AND (lane IN (%s) OR lane > %d) %s"
-                .formatted(lanes, top, stretch.due().condition);
+        return "status = ? AND worker = ? AND lane IN (%s) %s".formatted(lanes, stretch.due().condition);
     }
 }
