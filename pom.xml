@@ -21,6 +21,7 @@
   <modules>
     <module>test-support</module>
     <module>camel-mysqlqueue-component</module>
+    <module>camel-mysqlqueue-cli</module>
     <module>examples</module>
   </modules>
 

@@ -67,6 +67,20 @@ need_rabbitmq() {
   )
 }
 
+# The console's tests drive Chromium. Ubuntu has it only as a snap, which cannot be installed without snapd.
+need_browser() {
+  if has chromedriver; then
+    return
+  elif ! grep -qs '^ID=ubuntu' /etc/os-release; then
+    install_packages chromium chromium-driver
+  elif [ -S /run/snapd.socket ]; then
+    install_packages chromium-chromedriver
+  else
+    echo "Missing: Chromium or Chrome, with chromedriver on the PATH. The console's tests will fail without them;" \
+      "-DexcludedGroups=browser leaves those out." >&2
+  fi
+}
+
 # Builds a module and what it depends on, unless the sources are older than its last build.
 build() {
   local built="$1/target/classpath"

@@ -1,0 +1,157 @@
+package io.mysqlqueue.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.zaxxer.hikari.HikariConfig;
+import com.zaxxer.hikari.HikariDataSource;
+import com.zaxxer.hikari.pool.HikariPool;
+import io.mysqlqueue.internal.engine.Engine;
+import io.mysqlqueue.internal.engine.Settings;
+import io.mysqlqueue.internal.store.Schema;
+import io.mysqlqueue.internal.store.Transactions;
+import java.time.Duration;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.NestedExceptionUtils;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ScopeType;
+
+/** The connection options, and the connection, which is opened at its first use. It never creates tables unasked. */
+final class Database implements AutoCloseable {
+    private static final Pattern URL =
+            Pattern.compile("jdbc:mysql(?:[+:][a-z]+)*://(?:[^/?]*@)?([^/?]*/[^?]+)(?:\\?.*)?");
+    private static final Pattern SECRET = Pattern.compile("(?i)(password\\d?=)[^&\\s]*|(//[^/:@\\s]*:)[^\\s]*(?=@)");
+    // Counting or searching a huge table exactly can take minutes.
+    private static final Duration NETWORK_TIMEOUT = Duration.ofMinutes(10);
+
+    @Option(
+            names = "--url",
+            scope = ScopeType.INHERIT,
+            order = 91,
+            paramLabel = "URL",
+            description = "jdbc:mysql://HOST:PORT/DATABASE, or MYSQLQUEUE_URL.")
+    private @Nullable String url;
+
+    @Option(
+            names = "--user",
+            scope = ScopeType.INHERIT,
+            order = 92,
+            paramLabel = "NAME",
+            description = "Or MYSQLQUEUE_USER.")
+    private @Nullable String user;
+
+    @Option(
+            names = "--password",
+            scope = ScopeType.INHERIT,
+            order = 93,
+            paramLabel = "TEXT",
+            description = "Or MYSQLQUEUE_PASSWORD, which ps does not show.")
+    private @Nullable String password;
+
+    @Option(
+            names = "--table-prefix",
+            scope = ScopeType.INHERIT,
+            order = 94,
+            paramLabel = "PREFIX",
+            description = "Or MYSQLQUEUE_TABLE_PREFIX; mysqlqueue_ if unset.")
+    private @Nullable String tablePrefix;
+
+    private final Map<String, String> environment;
+    private @Nullable HikariDataSource pool;
+    private @Nullable Engine engine;
+
+    Database(Map<String, String> environment) {
+        this.environment = environment;
+    }
+
+    Engine engine() {
+        if (engine == null) {
+            if (new Schema(transactions()).installedVersion() < Schema.VERSION) {
+                throw new Failure(
+                        Failure.FAILED,
+                        "%s has no up-to-date queue tables named %s*. Check the URL and --table-prefix, or run 'mysqlqueue schema --apply'."
+                                .formatted(name(), tablePrefix()));
+            }
+            Settings defaults = Settings.DEFAULT;
+            engine = Engine.open(
+                    pool(),
+                    new Settings(
+                            tablePrefix(), false, defaults.pollInterval(), defaults.leaseTimeout(), NETWORK_TIMEOUT),
+                    (name, body) -> new Thread(body, name));
+        }
+        return engine;
+    }
+
+    /** Gives access to a database whose schema may be missing. */
+    Transactions transactions() {
+        return new Transactions(pool(), tablePrefix(), NETWORK_TIMEOUT, Settings.DEFAULT.leaseTimeout());
+    }
+
+    String tablePrefix() {
+        return Transactions.checkedPrefix(
+                requireNonNullElse(setting(tablePrefix, "TABLE_PREFIX"), Settings.DEFAULT.tablePrefix()));
+    }
+
+    /** Returns HOST:PORT/DATABASE. */
+    String name() {
+        Matcher parts = URL.matcher(url());
+        if (!parts.matches()) {
+            throw new Failure(
+                    Failure.USAGE, "The URL must look like jdbc:mysql://HOST:PORT/DATABASE, for MariaDB too.");
+        }
+        return withoutPasswords(parts.group(1));
+    }
+
+    String withoutPasswords(String message) {
+        return SECRET.matcher(message).replaceAll("$1$2***");
+    }
+
+    @Override
+    public void close() {
+        if (pool != null) {
+            pool.close();
+        }
+    }
+
+    private HikariDataSource pool() {
+        if (pool == null) {
+            String name = name();
+            HikariConfig config = new HikariConfig();
+            config.setJdbcUrl(url());
+            config.setUsername(setting(user, "USER"));
+            config.setPassword(setting(password, "PASSWORD"));
+            config.setMinimumIdle(0);
+            config.setMaximumPoolSize(6);
+            config.setConnectionTimeout(Duration.ofSeconds(10).toMillis());
+            try {
+                pool = new HikariDataSource(config);
+            } catch (HikariPool.PoolInitializationException refused) {
+                throw new Failure(
+                        Failure.FAILED,
+                        "Cannot connect to %s: %s. Check the URL, user and password."
+                                .formatted(
+                                        name,
+                                        NestedExceptionUtils.getMostSpecificCause(refused)
+                                                .getMessage()));
+            }
+        }
+        return pool;
+    }
+
+    private String url() {
+        String given = setting(url, "URL");
+        if (given == null) {
+            throw new Failure(
+                    Failure.USAGE,
+                    "Name the database with --url or MYSQLQUEUE_URL, such as jdbc:mysql://localhost:3306/shop.");
+        }
+        return given.strip();
+    }
+
+    private @Nullable String setting(@Nullable String flag, String variable) {
+        String value = flag != null ? flag : environment.get("MYSQLQUEUE_" + variable);
+        return value == null || value.isEmpty() ? null : value;
+    }
+}

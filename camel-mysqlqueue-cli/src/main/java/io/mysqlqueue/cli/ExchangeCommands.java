@@ -1,0 +1,120 @@
+package io.mysqlqueue.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.mysqlqueue.api.ExchangeDefinition;
+import io.mysqlqueue.api.ExchangeType;
+import io.mysqlqueue.api.NotDeclaredException;
+import io.mysqlqueue.cli.view.Definitions;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "exchange",
+        description = "List, declare, update or delete exchanges.",
+        subcommands = {
+            ExchangeCommands.ListAll.class,
+            ExchangeCommands.Declare.class,
+            ExchangeCommands.Update.class,
+            ExchangeCommands.Delete.class
+        })
+final class ExchangeCommands {
+
+    private abstract static class OnExchange extends Subcommand {
+        @Parameters(paramLabel = "EXCHANGE", description = "The exchange.")
+        String exchange = "";
+
+        final ExchangeDefinition present() {
+            return admin().topology().exchanges().stream()
+                    .filter(declared -> declared.name().equals(exchange))
+                    .findFirst()
+                    .orElseThrow(() -> NotDeclaredException.exchange(exchange));
+        }
+    }
+
+    private abstract static class WithSettings extends OnExchange {
+        @Option(names = "--type", paramLabel = "TYPE", description = "One of: ${COMPLETION-CANDIDATES}.")
+        @Nullable
+        ExchangeType type;
+
+        @Option(
+                names = "--alternate-exchange",
+                paramLabel = "EXCHANGE",
+                description = "Takes the messages that match no binding.")
+        @Nullable
+        String alternate;
+    }
+
+    @Command(name = "list", description = "List the exchanges.")
+    static final class ListAll extends Subcommand {
+        @Override
+        public void run() {
+            List<Definitions.ExchangeEntry> exchanges =
+                    Definitions.of(admin().topology()).exchanges();
+            print(
+                    exchanges,
+                    () -> new Table<Definitions.ExchangeEntry>()
+                            .text("EXCHANGE", Definitions.ExchangeEntry::name)
+                            .text("TYPE", exchange -> exchange.type().toString())
+                            .text("ALTERNATE", exchange -> exchange.arguments().getOrDefault("alternate-exchange", ""))
+                            .print(terminal(), exchanges));
+        }
+    }
+
+    @Command(
+            name = "declare",
+            description = "Create an exchange, or confirm an equal one.",
+            footer = "mysqlqueue exchange declare events --type topic")
+    static final class Declare extends WithSettings {
+        @Override
+        public void run() {
+            database().engine().declarations().declareExchange(exchange, type, alternate);
+            done("Declared", "exchange", exchange);
+        }
+    }
+
+    @Command(
+            name = "update",
+            description = "Change an exchange's settings. Its bindings stay.",
+            footer = "mysqlqueue exchange update events --alternate-exchange unrouted")
+    static final class Update extends WithSettings {
+        @Option(names = "--no-alternate-exchange", description = "Remove the alternate exchange.")
+        private boolean noAlternate;
+
+        @Override
+        public void run() {
+            if (noAlternate ? alternate != null : (type == null && alternate == null)) {
+                throw misuse("Give --type, or one of --alternate-exchange and --no-alternate-exchange");
+            }
+            ExchangeDefinition present = present();
+            admin().updateExchange(
+                            exchange,
+                            requireNonNullElse(type, present.type()),
+                            noAlternate || alternate != null ? alternate : present.alternateExchange());
+            done("Updated", "exchange", exchange);
+        }
+    }
+
+    @Command(name = "delete", description = "Delete an exchange with its bindings.")
+    static final class Delete extends OnExchange {
+        @Mixin
+        private final Confirmation confirmation = new Confirmation();
+
+        @Override
+        public void run() {
+            String name = present().name();
+            long bindings = admin().topology().bindings().stream()
+                    .filter(binding -> binding.exchange().equals(name))
+                    .count();
+            confirmation.require(
+                    terminal(),
+                    () -> "Delete exchange '%s' and its %s?".formatted(name, Display.count(bindings, "binding")));
+            admin().deleteExchange(name);
+            done("Deleted", "exchange", name);
+        }
+    }
+}

@@ -1,0 +1,63 @@
+package io.mysqlqueue.cli;
+
+import io.mysqlqueue.api.DeathReason;
+import io.mysqlqueue.api.TaskFilter;
+import io.mysqlqueue.api.TaskState;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The options that choose tasks. A task must meet all that are given. */
+final class FilterOptions {
+    @Parameters(arity = "0..1", paramLabel = "QUEUE", description = "The queue.")
+    private @Nullable String queue;
+
+    @Option(names = "--id", split = ",", paramLabel = "ID", description = "Only the tasks with these ids.")
+    private @Nullable List<Long> ids;
+
+    @Option(names = "--state", split = ",", paramLabel = "STATE", description = "Any of: ${COMPLETION-CANDIDATES}.")
+    private List<TaskState> states = new ArrayList<>();
+
+    @Option(names = "--title", paramLabel = "TEXT", description = "The title contains this exact text.")
+    private @Nullable String title;
+
+    @Option(names = "--error", paramLabel = "TEXT", description = "The error contains this exact text.")
+    private @Nullable String error;
+
+    @Option(names = "--group", paramLabel = "KEY", description = "The task is in this group.")
+    private @Nullable String group;
+
+    @Option(names = "--died-in", paramLabel = "QUEUE", description = "A dead letter that last died in this queue.")
+    private @Nullable String diedIn;
+
+    @Option(
+            names = "--died-of",
+            paramLabel = "REASON",
+            description = "A dead letter that last died of one of: ${COMPLETION-CANDIDATES}.")
+    private @Nullable DeathReason diedOf;
+
+    TaskFilter filter(Subcommand command) {
+        // An unset shell variable must not widen a filter to every task.
+        if ("".equals(title) || "".equals(error)) {
+            throw command.misuse("--title and --error need some text to look for");
+        }
+        if (queue != null) {
+            command.requireKnown(queue);
+        }
+        return new TaskFilter(
+                        queue,
+                        ids == null ? null : Set.copyOf(ids),
+                        Set.of(),
+                        Set.of(),
+                        title,
+                        error,
+                        group,
+                        diedIn,
+                        diedOf,
+                        0)
+                .state(states.toArray(TaskState[]::new));
+    }
+}

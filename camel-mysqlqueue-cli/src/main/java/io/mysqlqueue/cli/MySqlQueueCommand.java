@@ -1,0 +1,246 @@
+package io.mysqlqueue.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.mysqlqueue.api.DeclarationConflictException;
+import io.mysqlqueue.api.MySqlQueueException;
+import io.mysqlqueue.api.NotDeclaredException;
+import io.mysqlqueue.internal.store.Schema;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.UncheckedIOException;
+import java.util.Arrays;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.AutoComplete;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ScopeType;
+
+/** The entry point: the options that every command shares, and how failures become messages and exit codes. */
+@Command(
+        name = "mysqlqueue",
+        description = "Inspects and operates queues in a MySQL or MariaDB database.",
+        synopsisSubcommandLabel = "COMMAND",
+        abbreviateSynopsis = true,
+        sortOptions = false,
+        versionProvider = MySqlQueueCommand.Version.class,
+        subcommands = {
+            StatusCommand.class,
+            DoctorCommand.class,
+            ConsoleCommand.class,
+            SendCommand.class,
+            ListCommand.class,
+            ShowCommand.class,
+            TaskCommands.Pause.class,
+            TaskCommands.Resume.class,
+            TaskCommands.Retry.class,
+            TaskCommands.Replay.class,
+            TaskCommands.Delete.class,
+            TaskCommands.Purge.class,
+            QueueCommands.class,
+            ExchangeCommands.class,
+            BindingCommands.class,
+            DefinitionsCommands.Import.class,
+            DefinitionsCommands.Export.class,
+            SchemaCommand.class,
+            MySqlQueueCommand.Completion.class,
+            MySqlQueueCommand.Help.class
+        },
+        exitCodeListHeading = "%nExit codes:%n",
+        exitCodeList = {
+            "0:Done.",
+            "1:Failed: the database refused, or the input is unfit.",
+            "2:The command line is wrong.",
+            "3:doctor found a problem, or a declaration conflicts.",
+            "4:No such queue, exchange, binding or task.",
+            "5:Not confirmed, so nothing changed."
+        },
+        footer = {
+            "export MYSQLQUEUE_URL=jdbc:mysql://db/shop MYSQLQUEUE_USER=ops",
+            "mysqlqueue status",
+            "mysqlqueue list order.cancel --state failed",
+            "mysqlqueue retry order.cancel --error 'timed out'"
+        })
+public final class MySqlQueueCommand {
+    @Mixin
+    final Database database;
+
+    @Option(names = "--json", scope = ScopeType.INHERIT, order = 90, description = "Print the result as JSON.")
+    boolean json;
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            scope = ScopeType.INHERIT,
+            order = 99,
+            description = "Show this help.")
+    boolean help;
+
+    @Option(
+            names = {"-V", "--version"},
+            versionHelp = true,
+            order = 99,
+            description = "Show the version.")
+    boolean version;
+
+    final Terminal terminal;
+
+    private MySqlQueueCommand(Terminal terminal) {
+        this.terminal = terminal;
+        database = new Database(terminal.environment());
+    }
+
+    @SuppressWarnings("SystemConsoleNull") // on Java 17, null means that there is no terminal
+    public static void main(String[] arguments) {
+        System.exit(run(
+                new Terminal(
+                        System.in,
+                        new PrintWriter(new FileOutputStream(FileDescriptor.out), true, UTF_8),
+                        new PrintWriter(new FileOutputStream(FileDescriptor.err), true, UTF_8),
+                        System.getenv(),
+                        System.console() != null),
+                arguments));
+    }
+
+    /** Runs a command line, and returns its exit code. */
+    static int run(Terminal terminal, String... arguments) {
+        CommandLine commands = commandLine(terminal);
+        MySqlQueueCommand root = commands.getCommand();
+        if (Arrays.stream(arguments).anyMatch(argument -> argument.contains("\uFFFD"))) {
+            return root.report("An argument is not text in this locale's encoding. Set LC_ALL=C.UTF-8.", Failure.USAGE);
+        }
+        try {
+            int code = commands.execute(arguments);
+            return terminal.out().checkError()
+                    ? root.report("The output could not be written in full.", Failure.FAILED)
+                    : code;
+        } finally {
+            root.database.close();
+        }
+    }
+
+    static CommandLine commandLine(Terminal terminal) {
+        MySqlQueueCommand root = new MySqlQueueCommand(terminal);
+        CommandLine commands = new CommandLine(root)
+                .setOut(terminal.out())
+                .setErr(terminal.err())
+                .setExpandAtFiles(false)
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setUsageHelpAutoWidth(terminal.interactive())
+                .setUsageHelpLongOptionsMaxWidth(32)
+                .setParameterExceptionHandler((wrong, ignored) -> root.reportUsage(wrong))
+                .setExecutionExceptionHandler((failure, ignored, parsed) -> root.report(failure));
+        styleHelp(commands);
+        return commands;
+    }
+
+    private static void styleHelp(CommandLine command) {
+        CommandLine.Model.UsageMessageSpec usage = command.getCommandSpec().usageMessage();
+        usage.sortOptions(false)
+                .abbreviateSynopsis(true)
+                .optionListHeading("%nOptions:%n")
+                .commandListHeading("%nCommands:%n");
+        if (usage.footer().length > 0) {
+            usage.footerHeading("%nExamples:%n")
+                    .footer(Arrays.stream(usage.footer())
+                            .map(line -> "  " + line)
+                            .toArray(String[]::new));
+        }
+        command.getSubcommands().values().forEach(MySqlQueueCommand::styleHelp);
+    }
+
+    private int reportUsage(ParameterException wrong) {
+        String hint = "";
+        if (wrong instanceof CommandLine.UnmatchedArgumentException unmatched
+                && !unmatched.getSuggestions().isEmpty()) {
+            hint = " Did you mean %s?".formatted(unmatched.getSuggestions().get(0));
+        }
+        // What follows a misspelt option may be a password.
+        String message =
+                wrong instanceof CommandLine.UnmatchedArgumentException unmatched && unmatched.isUnknownOption()
+                        ? "Unknown option: '%s'"
+                                .formatted(unmatched.getUnmatched().get(0).replaceAll("(?s)=.*|(?<=^-\\w).*", ""))
+                        : String.valueOf(wrong.getMessage());
+        return report(
+                "%s.%s See '%s --help'."
+                        .formatted(
+                                message.replaceAll("\\.$", ""),
+                                hint,
+                                wrong.getCommandLine().getCommandSpec().qualifiedName()),
+                Failure.USAGE);
+    }
+
+    private int report(Exception failure) throws Exception {
+        if (failure instanceof Failure known) {
+            return report(known.getMessage(), known.exitCode());
+        }
+        if (failure instanceof NotDeclaredException) {
+            return report(failure.getMessage(), Failure.NOT_FOUND);
+        }
+        if (failure instanceof DeclarationConflictException) {
+            return report(failure.getMessage(), Failure.PROBLEM);
+        }
+        if (failure instanceof MySqlQueueException || failure instanceof IllegalArgumentException) {
+            return report(failure.getMessage(), Failure.FAILED);
+        }
+        if (failure instanceof IOException || failure instanceof UncheckedIOException) {
+            Throwable cause = failure instanceof UncheckedIOException unchecked ? unchecked.getCause() : failure;
+            return report("Reading or writing failed: " + cause, Failure.FAILED);
+        }
+        throw failure;
+    }
+
+    private int report(@Nullable String message, int exitCode) {
+        String safe = database.withoutPasswords(String.valueOf(message));
+        terminal.note(json ? JsonText.compact(new ErrorView(safe, exitCode)) : "mysqlqueue: " + safe);
+        return exitCode;
+    }
+
+    record ErrorView(String error, int exitCode) {}
+
+    static final class Version implements IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            String built = MySqlQueueCommand.class.getPackage().getImplementationVersion();
+            return new String[] {
+                "mysqlqueue %s, schema version %d".formatted(requireNonNullElse(built, "(unpackaged)"), Schema.VERSION)
+            };
+        }
+    }
+
+    @Command(
+            name = "completion",
+            description = "Print a completion script for bash or zsh.",
+            footer = "source <(mysqlqueue completion)")
+    static final class Completion extends Subcommand {
+        @Override
+        public void run() {
+            String script = AutoComplete.bash("mysqlqueue", spec().root().commandLine());
+            print(Map.of("script", script), () -> terminal().out().println(script));
+        }
+    }
+
+    @Command(name = "help", hidden = true)
+    static final class Help extends Subcommand {
+        @Parameters(paramLabel = "COMMAND")
+        private String[] names = {};
+
+        @Override
+        public void run() {
+            CommandLine command = spec().root().commandLine();
+            for (String name : names) {
+                command = command.getSubcommands().getOrDefault(name, command);
+            }
+            command.usage(terminal().out());
+        }
+    }
+}

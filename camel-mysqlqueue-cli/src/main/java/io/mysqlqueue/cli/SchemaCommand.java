@@ -1,0 +1,98 @@
+package io.mysqlqueue.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.mysqlqueue.internal.engine.Settings;
+import io.mysqlqueue.internal.store.Schema;
+import io.mysqlqueue.internal.store.ServerCheck;
+import io.mysqlqueue.internal.store.Transactions;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "schema",
+        description = {
+            "Print or apply the SQL that creates the tables.",
+            "Afterwards, applications can run with autoCreateSchema=false and no right to change tables."
+        },
+        footer = {
+            "mysqlqueue schema --print > mysqlqueue.sql",
+            "mysqlqueue schema --apply --user dba --grantee \"'shop'@'10.%%'\""
+        })
+final class SchemaCommand extends Subcommand {
+    private static final Pattern TABLE = Pattern.compile("CREATE TABLE IF NOT EXISTS (\\w+)");
+    private static final Pattern ACCOUNT = Pattern.compile("('?)([\\w.-]+)\\1(?:@('?)([\\w.%:/-]+)\\3)?");
+
+    record Printed(int version, String sql, List<String> grants) {}
+
+    record Applied(int previousVersion, int version, List<String> grants) {}
+
+    @Option(names = "--print", description = "Print the SQL, without connecting.")
+    private boolean print;
+
+    @Option(names = "--apply", description = "Create the tables, or bring them up to date.")
+    private boolean apply;
+
+    @Option(
+            names = "--grantee",
+            paramLabel = "ACCOUNT",
+            description = "The account to name in the grants, which are printed and never run.")
+    private String grantee = "app";
+
+    @Override
+    public void run() {
+        if (print == apply) {
+            throw misuse("Give one of --print and --apply");
+        }
+        String sql = IntStream.rangeClosed(1, Schema.VERSION)
+                .mapToObj(Schema::migration)
+                .collect(Collectors.joining("\n"))
+                .replace(Settings.DEFAULT.tablePrefix(), database().tablePrefix());
+        List<String> grants = grants(sql);
+        if (print) {
+            print(new Printed(Schema.VERSION, sql, grants), () -> {
+                sql.lines().forEach(terminal()::line);
+                printGrants(grants);
+            });
+            return;
+        }
+        Transactions transactions = database().transactions();
+        transactions.run(ServerCheck::run);
+        Schema schema = new Schema(transactions);
+        int before = schema.installedVersion();
+        schema.prepare(true);
+        print(new Applied(before, Schema.VERSION, grants), () -> {
+            terminal()
+                    .line("The schema %s at version %d."
+                            .formatted(before == Schema.VERSION ? "was already" : "is now", Schema.VERSION));
+            printGrants(grants);
+        });
+    }
+
+    private List<String> grants(String sql) {
+        Matcher parts = ACCOUNT.matcher(grantee);
+        if (!parts.matches()) {
+            throw misuse("--grantee must look like USER or USER@HOST");
+        }
+        String account = "'%s'@'%s'".formatted(parts.group(2), requireNonNullElse(parts.group(4), "%"));
+        String versions = database().tablePrefix() + "schema";
+        return TABLE.matcher(sql)
+                .results()
+                .map(table -> table.group(1))
+                .map(table -> "GRANT %s ON %s TO %s;"
+                        .formatted(
+                                table.equals(versions) ? "SELECT" : "SELECT, INSERT, UPDATE, DELETE", table, account))
+                .toList();
+    }
+
+    private void printGrants(List<String> grants) {
+        terminal().line("");
+        terminal().line("-- All that applications and this command need. For purge lag, doctor needs PROCESS too.");
+        grants.forEach(grant -> terminal().line("-- " + grant));
+    }
+}

@@ -1,0 +1,58 @@
+package io.mysqlqueue.cli;
+
+import io.mysqlqueue.api.QueueStatus;
+import io.mysqlqueue.api.TaskState;
+import io.mysqlqueue.cli.view.StatusView;
+import java.util.ArrayList;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "status",
+        description = "Count each queue's tasks by state.",
+        footer = {"mysqlqueue status", "mysqlqueue status order.cancel --exact --json"})
+final class StatusCommand extends Subcommand {
+    @Parameters(paramLabel = "QUEUE", description = "Show only these queues.")
+    private List<String> queues = new ArrayList<>();
+
+    @Option(
+            names = "--exact",
+            description = "Count every task. Otherwise a large count stops early, and is marked with +.")
+    private boolean exact;
+
+    @Override
+    public void run() {
+        queues.forEach(this::requireKnown);
+        List<QueueStatus> statuses = (exact ? admin().queueStatuses() : admin().quickQueueStatuses())
+                .stream()
+                        .filter(status -> queues.isEmpty() || queues.contains(status.queue()))
+                        .toList();
+        print(statuses.stream().map(StatusView::of).toList(), () -> printTable(statuses));
+    }
+
+    static String count(QueueStatus status, TaskState state) {
+        return Display.number(status.count(state)) + (status.capped().contains(state) ? "+" : "");
+    }
+
+    private void printTable(List<QueueStatus> statuses) {
+        Table<QueueStatus> table = new Table<QueueStatus>().text("QUEUE", StatusCommand::name);
+        for (TaskState state : TaskState.values()) {
+            table.number(state.name(), status -> count(status, state));
+        }
+        table.number(
+                        "OLDEST",
+                        status -> status.oldestReadyAge() == null ? "-" : Display.duration(status.oldestReadyAge()))
+                .number("CONSUMERS", status -> Display.number(status.consumers()))
+                .text("LAST ERROR", 60, status -> Display.headline(status.lastError()))
+                .print(terminal(), statuses);
+        if (statuses.stream().anyMatch(status -> !status.capped().isEmpty())) {
+            terminal().note("+ means at least that many. --exact counts them all.");
+        }
+    }
+
+    private static String name(QueueStatus status) {
+        return status.queue() + (status.declared() ? "" : " (undeclared)") + (status.queuePaused() ? " (paused)" : "");
+    }
+}

@@ -1,0 +1,108 @@
+package io.mysqlqueue.cli.console;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.mysqlqueue.api.MySqlQueueAdmin;
+import io.mysqlqueue.api.Task;
+import io.mysqlqueue.cli.view.Definitions;
+import io.mysqlqueue.cli.view.StatusView;
+import io.mysqlqueue.cli.view.TaskAction;
+import io.mysqlqueue.cli.view.TaskView;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Answers the pages' requests. */
+final class Api {
+    private static final int PAGE = 50;
+    private static final int LONGEST_TEXT = 128 * 1024;
+    private static final int MOST_BYTES = 4 * 1024;
+
+    /**
+     * The latest counts.
+     *
+     * @param problem why they are out of date, if they are
+     * @param history of the queue that was asked for, or of all together
+     * @param trends each queue's latest counts of ready tasks
+     */
+    record Overview(
+            String database,
+            boolean readOnly,
+            @Nullable String problem,
+            List<StatusView> queues,
+            List<Sampler.Point> history,
+            Map<String, List<Long>> trends) {}
+
+    /** A task whose body is text, or bytes in hexadecimal, cut to what a page can hold. */
+    record Detail(Task task, String bodyType, String body, boolean bodyCut, Map<String, @Nullable Object> headers) {}
+
+    private final MySqlQueueAdmin admin;
+    private final Sampler sampler;
+    private final WebConsole.Options options;
+
+    Api(MySqlQueueAdmin admin, Sampler sampler, WebConsole.Options options) {
+        this.admin = admin;
+        this.sampler = sampler;
+        this.options = options;
+    }
+
+    Object read(String name, Query query) {
+        return switch (name) {
+            case "overview" -> overview(query.get("queue"));
+            case "tasks" -> admin.browseTasks(query.filter(), query.get("from"), PAGE);
+            case "count" -> Map.of("tasks", admin.countTasks(query.filter()));
+            case "task" -> detail(Long.parseLong(query.require("id")));
+            case "topology" -> Definitions.of(admin.topology());
+            default -> throw new Refusal(404, "There is nothing to read by that name.");
+        };
+    }
+
+    Object change(String name, Query query) {
+        if (options.readOnly()) {
+            throw new Refusal(403, "This console is read-only.");
+        }
+        long tasks = 0;
+        switch (name) {
+            case "pause-queue" -> admin.pauseQueue(query.require("queue"));
+            case "resume-queue" -> admin.resumeQueue(query.require("queue"));
+            default -> tasks = action(name).apply(admin, query.filter());
+        }
+        sampler.sample();
+        return Map.of("tasks", tasks);
+    }
+
+    private static TaskAction action(String name) {
+        return Arrays.stream(TaskAction.values())
+                .filter(action -> action.name().equalsIgnoreCase(name))
+                .findFirst()
+                .orElseThrow(() -> new Refusal(404, "There is no change by that name."));
+    }
+
+    private Overview overview(@Nullable String queue) {
+        Sampler.Reading reading = sampler.reading();
+        return new Overview(
+                options.database(),
+                options.readOnly(),
+                reading.problem(),
+                reading.statuses().stream().map(StatusView::of).toList(),
+                reading.history(queue),
+                queue == null ? reading.trends() : Map.of());
+    }
+
+    private Detail detail(long id) {
+        TaskView view = admin.getTask(id)
+                .map(TaskView::of)
+                .orElseThrow(() -> new Refusal(
+                        404,
+                        "Task " + id
+                                + " is gone: it has completed, was dead-lettered under a new id, or was deleted."));
+        byte[] bytes = view.bodyBytes();
+        boolean binary = view.body() instanceof byte[];
+        int shown = Math.min(bytes.length, binary ? MOST_BYTES : LONGEST_TEXT);
+        String body =
+                binary ? HexFormat.ofDelimiter(" ").formatHex(bytes, 0, shown) : new String(bytes, 0, shown, UTF_8);
+        return new Detail(view.task(), view.bodyType(), body, shown < bytes.length, view.headers());
+    }
+}

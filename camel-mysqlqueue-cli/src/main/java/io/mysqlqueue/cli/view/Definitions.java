@@ -1,0 +1,60 @@
+package io.mysqlqueue.cli.view;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import io.mysqlqueue.api.ExchangeDefinition;
+import io.mysqlqueue.api.ExchangeType;
+import io.mysqlqueue.api.Topology;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A topology in the form of RabbitMQ's definitions.json for one vhost. */
+public record Definitions(List<QueueEntry> queues, List<ExchangeEntry> exchanges, List<BindingEntry> bindings) {
+
+    public record QueueEntry(
+            String name,
+            boolean durable,
+            @JsonProperty("auto_delete") boolean autoDelete,
+            Map<String, Object> arguments) {}
+
+    public record ExchangeEntry(
+            String name,
+            ExchangeType type,
+            boolean durable,
+            @JsonProperty("auto_delete") boolean autoDelete,
+            Map<String, String> arguments) {}
+
+    public record BindingEntry(
+            String source,
+            String destination,
+            @JsonProperty("destination_type") String destinationType,
+            @JsonProperty("routing_key") String routingKey,
+            Map<String, @Nullable Object> arguments) {}
+
+    public static Definitions of(Topology topology) {
+        return new Definitions(
+                topology.queues().stream()
+                        .map(queue -> new QueueEntry(
+                                queue.name(), true, false, queue.arguments().toMap()))
+                        .toList(),
+                topology.exchanges().stream().map(Definitions::entry).toList(),
+                topology.bindings().stream()
+                        .map(binding -> new BindingEntry(
+                                binding.exchange(),
+                                binding.queue(),
+                                "queue",
+                                binding.routingKey(),
+                                binding.arguments()))
+                        .toList());
+    }
+
+    private static ExchangeEntry entry(ExchangeDefinition exchange) {
+        String alternate = exchange.alternateExchange();
+        return new ExchangeEntry(
+                exchange.name(),
+                exchange.type(),
+                true,
+                false,
+                alternate == null ? Map.of() : Map.of("alternate-exchange", alternate));
+    }
+}

@@ -1,0 +1,29 @@
+package io.mysqlqueue.cli.view;
+
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import io.mysqlqueue.api.Task;
+import io.mysqlqueue.api.TaskDetail;
+import io.mysqlqueue.internal.rules.Body;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A task with its content, as JSON shows it.
+ *
+ * @param bodyType text, bytes, json or null
+ */
+public record TaskView(
+        @JsonUnwrapped Task task, String bodyType, @Nullable Object body, Map<String, @Nullable Object> headers) {
+
+    public static TaskView of(TaskDetail detail) {
+        Object body = detail.body();
+        String type =
+                body == null ? "null" : body instanceof String ? "text" : body instanceof byte[] ? "bytes" : "json";
+        return new TaskView(detail.task(), type, body, detail.headers());
+    }
+
+    /** Returns the body as it would be stored. */
+    public byte[] bodyBytes() {
+        return Body.encode(body, Integer.MAX_VALUE).bytes();
+    }
+}

@@ -1,0 +1,96 @@
+package io.mysqlqueue.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mysqlqueue.api.TaskState;
+import io.mysqlqueue.internal.store.ServerFacts;
+import io.mysqlqueue.internal.store.Transactions;
+import io.mysqlqueue.testing.DatabaseServer;
+import io.mysqlqueue.testing.TestDatabase;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class DoctorTest extends CommandTestSupport {
+
+    @Test
+    void findsWorkThatWillNotRun() throws Exception {
+        application(
+                database.dataSource(),
+                r -> r.from("mysqlqueue:event?maximumRetryAttempts=1")
+                        .throwException(new IOException("partner is down")));
+        assertThat(findings()).contains("ok server", "ok schema", "ok queues", "ok groups");
+
+        run("queue declare timer --message-ttl 1h --dead-letter-queue idle").succeeds();
+        run("queue declare mail --dead-letter-queue mail.dead").succeeds();
+        List.of("timer", "idle", "mail.dead", "evnet").forEach(queue -> store(queue, ""));
+        pipe("1\n2\n", "send event --jsonl --group-key ann").succeeds();
+        await().until(() -> states().containsAll(List.of(TaskState.FAILED, TaskState.BLOCKED)));
+
+        Run doctor = run("doctor");
+        doctor.fails(Failure.PROBLEM, "problems");
+        assertThat(doctor.out())
+                .containsPattern("problem +queues +'evnet' has tasks, but nothing has declared it")
+                .containsPattern("problem +queues +'idle' has 1 ready and no consumer")
+                .containsPattern("warning +queues +'mail.dead' has 1 ready and no consumer")
+                .containsPattern("warning +queues +'event' has 1 failed and 0 retrying: IOException: partner is down")
+                .containsPattern("problem +groups +Group 'ann' of 'event' waits for task 5, which has failed")
+                .doesNotContain("'timer'");
+    }
+
+    @Test
+    void namesTheTransactionThatHoldsUpThePurge() throws Exception {
+        try (DatabaseServer server =
+                        DatabaseServer.dedicated("--default-time-zone=+09:00", "--innodb-flush-log-at-trx-commit=2");
+                TestDatabase own = new TestDatabase(server);
+                Connection backup = own.dataSource().getConnection();
+                Statement statement = backup.createStatement()) {
+            own.jdbc().execute("CREATE TABLE t (n INT PRIMARY KEY)");
+            statement.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT");
+            ResultSet id = statement.executeQuery("SELECT CONNECTION_ID()");
+            id.next();
+            for (int n = 0; n < 100; n++) {
+                own.jdbc().update("INSERT INTO t VALUES (1)");
+                own.jdbc().update("DELETE FROM t");
+            }
+            Transactions transactions =
+                    new Transactions(own.dataSource(), "q_", Duration.ofMinutes(1), Duration.ofMinutes(1));
+
+            assertThat(transactions.read(ServerFacts::historyLength)).isGreaterThanOrEqualTo(100);
+            ServerFacts.OpenTransaction oldest =
+                    transactions.read(ServerFacts::oldestTransaction).orElseThrow();
+            assertThat(oldest.connection()).isEqualTo(id.getLong(1));
+            assertThat(oldest.age()).isBetween(Duration.ZERO, Duration.ofMinutes(10));
+            environment.putAll(own.environment());
+            assertThat(run("doctor").out()).contains("Set innodb_flush_log_at_trx_commit=1");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"10, 5, OK, false", "10, 600, WARNING, true", "500000, 5, WARNING, false", "500000, 600, PROBLEM, true"
+    })
+    void judgesThePurgeByItsLagAndItsCause(long history, int seconds, Finding.Level level, boolean namesCause) {
+        Finding finding = ServerDoctor.purge(
+                history,
+                new ServerFacts.OpenTransaction(42, Duration.ofSeconds(seconds), "backup@db", "REPEATABLE READ"));
+
+        assertThat(finding.level()).isEqualTo(level);
+        assertThat(finding.message().contains("KILL 42")).isEqualTo(namesCause);
+    }
+
+    private List<String> findings() {
+        List<String> findings = new ArrayList<>();
+        run("doctor --json")
+                .json()
+                .forEach(finding -> findings.add(finding.get("level").asText() + " "
+                        + finding.get("check").asText()));
+        return findings;
+    }
+}

@@ -1,0 +1,91 @@
+package io.mysqlqueue.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mysqlqueue.api.TaskState;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
+import javax.sql.DataSource;
+import org.apache.camel.CamelContext;
+import org.apache.camel.ProducerTemplate;
+import org.junit.jupiter.api.Test;
+import org.springframework.jdbc.core.JdbcTemplate;
+
+class SchemaTest extends CommandTestSupport {
+
+    @Test
+    void createsTablesOnlyWhenAsked() {
+        environment.put("MYSQLQUEUE_TABLE_PREFIX", "jobs_");
+        run("status").fails(Failure.FAILED, "jobs_*", "schema --apply");
+        assertThat(run("doctor").out()).containsPattern("problem +schema");
+        assertThat(jdbc.queryForList("SHOW TABLES LIKE 'jobs%'")).isEmpty();
+
+        assertThat(run("schema --apply").succeeds().out()).contains("is now at version");
+        assertThat(run("schema --apply").succeeds().out()).contains("was already");
+        assertThat(run("status --json").succeeds().json()).isEmpty();
+    }
+
+    @Test
+    void thePrintedScriptMakesASchemaThatWorks() {
+        environment.clear();
+        String script = run("schema --print --table-prefix jobs_").succeeds().out();
+        run("schema --print --table-prefix", "x; DROP").fails(Failure.FAILED, "letters, digits or underscores");
+        String url = database.url() + (database.url().contains("?") ? "&" : "?") + "allowMultiQueries=true";
+        new JdbcTemplate(database.newPool(config -> config.setJdbcUrl(url))).execute(script);
+
+        environment.putAll(database.environment());
+        pipe("x", "send mail --table-prefix jobs_").succeeds();
+        assertThat(jdbc.queryForList("SELECT worker FROM jobs_task", String.class))
+                .containsExactly("mail");
+    }
+
+    @Test
+    void thePrintedGrantsAreEnoughForEveryFeature() throws Exception {
+        String user = "app" + UUID.randomUUID().toString().substring(0, 8);
+        for (String host : List.of("%", "localhost")) {
+            jdbc.execute("CREATE USER '%s'@'%s' IDENTIFIED BY 'secret'".formatted(user, host));
+            resources.push(() -> jdbc.execute("DROP USER '%s'@'%s'".formatted(user, host)));
+            run("schema --print --json --grantee " + user + "@" + host)
+                    .json()
+                    .get("grants")
+                    .forEach(grant -> jdbc.execute(grant.asText()));
+        }
+        DataSource limited = database.newPool(config -> {
+            config.setUsername(user);
+            config.setPassword("secret");
+        });
+        environment.putAll(Map.of("MYSQLQUEUE_USER", user, "MYSQLQUEUE_PASSWORD", "secret"));
+        run("schema --apply --table-prefix other_").fails(Failure.FAILED, "denied");
+
+        List<String> done = new CopyOnWriteArrayList<>();
+        CamelContext node = application(limited, r -> {
+            r.from("direct:in")
+                    .to(
+                            "mysqlqueue:wait?messageTtl=100ms&maxLength=5&deadLetterQueue=work&dedupKey=$simple{body}&groupKey=g");
+            r.from(
+                            "mysqlqueue:work?transacted=true&maxConcurrency=1&maximumRetryAttempts=2&retryDelay=0&exchangeName=events&bindingKeys=k")
+                    .filter(r.body().isEqualTo("bad"))
+                    .throwException(new IllegalStateException("broken"))
+                    .end()
+                    .process(e -> done.add(e.getMessage().getBody(String.class)));
+        });
+        ProducerTemplate sender = node.createProducerTemplate();
+        List.of("good", "good", "bad").forEach(body -> sender.sendBody("direct:in", body));
+        await().until(() -> states().equals(List.of(TaskState.FAILED)));
+        assertThat(done).containsExactly("good");
+
+        for (String command : List.of(
+                "status",
+                "list work",
+                "export",
+                "delete work --yes",
+                "queue delete wait --yes",
+                "exchange delete events --yes")) {
+            run(command).succeeds();
+        }
+        assertThat(run("doctor").succeeds().out()).contains("lacks the PROCESS privilege");
+        assertThat(tasks()).isEmpty();
+    }
+}
