@@ -23,6 +23,11 @@
       <artifactId>camel-mysqlqueue-test-support</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.mysqlqueue</groupId>
+      <artifactId>camel-mysqlqueue-cli</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>org.apache.camel</groupId>
       <artifactId>camel-core</artifactId>
     </dependency>

@@ -6,7 +6,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.mysqlqueue.testing.TestDatabase;
 import java.io.ByteArrayOutputStream;
+import java.io.InputStream;
 import java.io.PrintStream;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -21,7 +30,22 @@ class DemoTest {
 
     @Test
     void everySceneHappensAndNoTableIsLeft() throws Exception {
-        Demo.run(database.dataSource(), new PrintStream(printed, true, UTF_8));
+        InputStream visitor = new InputStream() {
+            @Override
+            public int read() {
+                Awaitility.await()
+                        .atMost(Duration.ofSeconds(90))
+                        .untilAsserted(() -> assertThat(consoleOverview())
+                                .contains("invoice.mial", "The partner did not answer", "The warehouse has no SKU"));
+                return '\n';
+            }
+
+            @Override
+            public int read(byte[] bytes, int offset, int length) {
+                throw new UnsupportedOperationException();
+            }
+        };
+        Demo.run(database.dataSource(), new PrintStream(printed, true, UTF_8), visitor);
 
         assertThat(printed.toString(UTF_8))
                 .containsSubsequence(
@@ -45,8 +69,19 @@ class DemoTest {
     void tablesThatAreAlreadyThereAreLeftAlone() {
         database.jdbc().execute("CREATE TABLE demo_order (id INT PRIMARY KEY)");
 
-        assertThatThrownBy(() -> Demo.run(database.dataSource(), new PrintStream(printed, true, UTF_8)))
+        assertThatThrownBy(() -> Demo.run(database.dataSource(), new PrintStream(printed, true, UTF_8), null))
                 .hasMessageContaining("demo_order");
         assertThat(database.jdbc().queryForList("SHOW TABLES", String.class)).containsExactly("demo_order");
+    }
+
+    private String consoleOverview() throws Exception {
+        Matcher address = Pattern.compile("(http://\\S+)#token=(\\w+)").matcher(printed.toString(UTF_8));
+        assertThat(address.find()).isTrue();
+        HttpRequest request = HttpRequest.newBuilder(URI.create(address.group(1) + "api/overview"))
+                .header("Authorization", "Bearer " + address.group(2))
+                .build();
+        return HttpClient.newHttpClient()
+                .send(request, HttpResponse.BodyHandlers.ofString())
+                .body();
     }
 }
