@@ -30,6 +30,8 @@ import org.junit.jupiter.api.Test;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.PlatformTransactionManager;
 
 class TransactionsTest extends QueueTestSupport {
@@ -82,6 +84,27 @@ class TransactionsTest extends QueueTestSupport {
         });
 
         assertThat(drain("q")).containsExactly("body");
+    }
+
+    @Test
+    void sendsFromCallbacksAfterTheCommitAreCommitted() {
+        DataSource manual = database.newPool(config -> config.setAutoCommit(false));
+        ProducerTemplate sender = node(manual, c -> {}).createProducerTemplate();
+
+        new TransactionTemplate(new DataSourceTransactionManager(manual)).executeWithoutResult(status ->
+            TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                @Override
+                public void afterCommit() {
+                    sender.sendBody("mysqlqueue:q", "after commit");
+                }
+
+                @Override
+                public void afterCompletion(int outcome) {
+                    sender.sendBody("mysqlqueue:q", "after completion");
+                }
+            }));
+
+        assertThat(drain("q")).containsExactly("after commit", "after completion");
     }
 
     @Test

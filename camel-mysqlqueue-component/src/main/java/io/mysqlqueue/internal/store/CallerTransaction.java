@@ -9,6 +9,7 @@ import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.SimpleConnectionHandle;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** Finds the Spring transaction, if any, that this thread has open on a DataSource. */
@@ -53,5 +54,28 @@ final class CallerTransaction {
         boolean orm = holder.getConnectionHandle() != null
                 && !(holder.getConnectionHandle() instanceof SimpleConnectionHandle);
         return orm || jdbc.inTransaction() ? holder.getConnection() : null;
+    }
+
+    /** Tells joined work when it has been committed. */
+    static void afterCommit(Sql joined) {
+        TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+            private boolean inTime;
+
+            @Override
+            public void afterCommit() {
+                inTime = true;
+            }
+
+            @Override
+            public void afterCompletion(int status) {
+                if (status == STATUS_COMMITTED) {
+                    if (!inTime) {
+                        // It came from an afterCommit callback, so nothing else would commit it.
+                        joined.execute("COMMIT");
+                    }
+                    joined.committed();
+                }
+            }
+        });
     }
 }

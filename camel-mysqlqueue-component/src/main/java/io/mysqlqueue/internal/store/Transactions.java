@@ -90,12 +90,7 @@ public final class Transactions {
         }
         Sql sql = new Sql(connection, prefix, limits, true);
         T result = Borrowed.withTimeout(connection, networkTimeout, () -> work.apply(sql));
-        TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
-            @Override
-            public void afterCommit() {
-                sql.committed();
-            }
-        });
+        CallerTransaction.afterCommit(sql);
         return result;
     }
 
