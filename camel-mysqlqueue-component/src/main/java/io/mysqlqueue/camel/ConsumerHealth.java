@@ -23,9 +23,8 @@ final class ConsumerHealth extends AbstractHealthCheck {
         result.detail("queue", queue);
         Subscription current = subscription.get();
         Throwable failure = current == null ? null : current.failure();
-        if (current == null) {
-            result.down().message("The consumer is not started");
-        } else if (failure != null) {
+        // Whether a route should be running at all is for Camel's own route check to say.
+if (failure != null) {
             result.down().message(String.valueOf(failure.getMessage())).error(failure);
         } else {
             result.up();

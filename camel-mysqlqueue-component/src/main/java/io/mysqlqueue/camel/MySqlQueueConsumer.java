@@ -58,6 +58,10 @@ final class MySqlQueueConsumer extends DefaultConsumer implements Suspendable, S
         taskTimeout = options.settings().taskTimeout();
         Subscription started = endpoint.engine().subscribe(queue, options.settings(), this);
         subscription = started;
+        if (!context.getStatus().isStarting()) {
+            started.resume();
+            return;
+        }
         // Until the context has started, the routes that this one calls may not be there.
         context.addStartupListener(new ExtendedStartupListener() {
             @Override

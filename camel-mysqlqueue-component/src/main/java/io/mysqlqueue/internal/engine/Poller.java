@@ -63,6 +63,10 @@ public final class Poller {
     private @Nullable Delivery claimOne(Scan scan) {
         declarations.use(queue);
         QueueRow row = core.catalog().require(queue);
+        Throwable outage = lease.isValid() ? null : lease.failure();
+        if (outage != null) {
+            throw new MySqlQueueException("This node cannot renew its lease, so it takes no tasks.", outage);
+        }
         if (row.paused() || !lease.isValid()) {
             return null;
         }
