@@ -23,11 +23,14 @@
     <module>camel-mysqlqueue-component</module>
     <module>camel-mysqlqueue-cli</module>
     <module>examples</module>
+    <module>examples/boot</module>
   </modules>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- A fixed time makes the jars reproducible. -->
+    <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
 
     <camel.version>4.17.0</camel.version>
     <!-- Apart from camel.version, so that compiled tests can run on another Camel. -->

@@ -48,6 +48,14 @@
       <optional>true</optional>
     </dependency>
 
+    <!-- For Spring Boot's auto-configuration. -->
+    <dependency>
+      <groupId>org.apache.camel.springboot</groupId>
+      <artifactId>camel-spring-boot</artifactId>
+      <version>${camel.version}</version>
+      <optional>true</optional>
+    </dependency>
+
     <!-- For the ECOS bridges. -->
     <dependency>
       <groupId>org.apache.camel</groupId>
@@ -170,8 +178,14 @@
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
+          <archive>
+            <manifestEntries>
+              <Automatic-Module-Name>io.mysqlqueue</Automatic-Module-Name>
+            </manifestEntries>
+          </archive>
           <excludes>
             <exclude>component.properties</exclude>
+            <exclude>META-INF/jandex.idx</exclude>
           </excludes>
         </configuration>
       </plugin>
@@ -190,6 +204,41 @@
       <properties>
         <failIfNoTests>true</failIfNoTests>
       </properties>
+    </profile>
+    <profile>
+      <id>publish</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <doclint>all,-missing</doclint>
+              <excludePackageNames>io.mysqlqueue.internal:io.mysqlqueue.internal.*</excludePackageNames>
+              <legacyMode>true</legacyMode>
+              <notimestamp>true</notimestamp>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>

@@ -38,7 +38,7 @@ public class MySqlQueueComponent extends HealthCheckComponent {
     @Metadata(
             label = "consumer",
             description =
-                    "Runs the transactions of consumers with transacted=true. By default it is the registry's only PlatformTransactionManager, if that manages the DataSource, or else a DataSourceTransactionManager.")
+                    "Runs the transactions of consumers with transacted=true. By default it is the registry's only or primary PlatformTransactionManager, if that manages the DataSource, or else a DataSourceTransactionManager.")
     private @Nullable PlatformTransactionManager transactionManager;
 
     @Metadata(defaultValue = "mysqlqueue_", description = "What the tables' names start with.")
@@ -192,9 +192,7 @@ public class MySqlQueueComponent extends HealthCheckComponent {
         if (transactionManager != null) {
             candidates.add(transactionManager);
         } else {
-            Set<PlatformTransactionManager> registered =
-                    getCamelContext().getRegistry().findByType(PlatformTransactionManager.class);
-            candidates.addAll(registered.size() == 1 ? registered : Set.of());
+            Optional.ofNullable(getCamelContext().getRegistry().findSingleByType(PlatformTransactionManager.class)).ifPresent(candidates::add);
             candidates.add(new DataSourceTransactionManager(requiredDataSource()));
         }
         return candidates.stream()

@@ -1,20 +1,17 @@
 package io.mysqlqueue.examples.dsl;
 
-import io.mysqlqueue.camel.MySqlQueueConstants;
-import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.camel.Body;
 import org.apache.camel.Header;
 
 /** A worker that knows nothing of where its work comes from. */
 public final class Mailer {
-    private final List<String> outbox = new CopyOnWriteArrayList<>();
+    private final BlockingQueue<String> outbox = new LinkedBlockingQueue<>();
 
     public void welcome(@Body String address, @Header(MySqlQueueConstants.TITLE) String subject) {
-        outbox.add(address + ": " + subject);
+        outbox.add("Mail to %s: %s".formatted(address, subject));
     }
 
-    public List<String> outbox() {
-        return List.copyOf(outbox);
+    String awaitMail() throws InterruptedException {
+        return requireNonNull(outbox.poll(1, TimeUnit.MINUTES), "No mail within a minute");
     }
 }

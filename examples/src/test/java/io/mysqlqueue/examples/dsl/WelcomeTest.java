@@ -1,24 +1,12 @@
 package io.mysqlqueue.examples.dsl;
 
-import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
-
-import io.mysqlqueue.api.MySqlQueueAdmin;
-import io.mysqlqueue.api.TaskFilter;
-import io.mysqlqueue.examples.shop.Shop;
-import io.mysqlqueue.testing.TestDatabase;
-import java.time.Duration;
-import org.apache.camel.CamelContext;
-import org.apache.camel.impl.DefaultCamelContext;
-import org.apache.camel.main.Main;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.Test;
-import org.springframework.context.support.GenericXmlApplicationContext;
 
 /** Nothing here configures the component: each host finds it, and gives it the application's DataSource. */
 class WelcomeTest {
+    private static final String MAIL = "Mail to ann@example.org: Welcome ann@example.org";
+
     private final TestDatabase database = new TestDatabase();
-    private final Mailer mailer = new Mailer();
 
     @AfterEach
     void dropDatabase() {
@@ -26,48 +14,38 @@ class WelcomeTest {
     }
 
     @Test
-    void fromJava() throws Exception {
+    void fromJavaAndPlainSql() throws Exception {
+        Mailer mailer = new Mailer();
         try (CamelContext context = new DefaultCamelContext()) {
             context.getRegistry().bind("dataSource", database.dataSource());
             context.getRegistry().bind("mailer", mailer);
             context.addRoutes(new WelcomeRoutes());
             context.start();
-            assertWelcomes(context);
+
+            context.createProducerTemplate().sendBody("direct:signUp", "ann@example.org");
+            assertThat(mailer.awaitMail()).isEqualTo(MAIL);
+
+            database.jdbc().update("INSERT INTO mysqlqueue_task (worker, params) VALUES ('member.welcome', 'bob@example.org')");
+            assertThat(mailer.awaitMail()).startsWith("Mail to bob@example.org");
         }
+        assertDoneWithOneDayTtl();
     }
 
-    @Test
-    void fromSpringXml() {
-        try (GenericXmlApplicationContext spring = new GenericXmlApplicationContext()) {
-            spring.getBeanFactory().registerSingleton("dataSource", database.dataSource());
-            spring.getBeanFactory().registerSingleton("mailer", mailer);
-            spring.load("dsl/welcome.xml");
-            spring.refresh();
-            assertWelcomes(spring.getBean(CamelContext.class));
+    @ParameterizedTest
+    @ValueSource(classes = {XmlApplication.class, YamlApplication.class})
+    void fromAnApplication(Class<?> application) throws IOException {
+        try (ChildJvm child = new ChildJvm(application, database)) {
+            assertThat(child.stop()).as(child.output()).isZero();
+            assertThat(child.output()).contains(MAIL);
         }
+        assertDoneWithOneDayTtl();
     }
 
-    @Test
-    void fromYaml() {
-        Main main = new Main();
-        main.bind("dataSource", database.dataSource());
-        main.bind("mailer", mailer);
-        main.configure().withRoutesIncludePattern("dsl/welcome.yaml");
-        main.start();
-        try {
-            assertWelcomes(main.getCamelContext());
-        } finally {
-            main.stop();
-        }
-    }
-
-    private void assertWelcomes(CamelContext context) {
-        MySqlQueueAdmin admin = Shop.admin(context);
-
-        context.createProducerTemplate().sendBody("direct:signUp", "ann@example.org");
-
-        await().atMost(Duration.ofMinutes(1)).until(() -> admin.countTasks(TaskFilter.all()) == 0);
-        assertThat(mailer.outbox()).containsExactly("ann@example.org: Welcome ann@example.org");
-        assertThat(admin.topology().queues().get(0).arguments().messageTtl()).isEqualTo(Duration.ofDays(1));
+    private void assertDoneWithOneDayTtl() {
+        assertThat(database.jdbc().queryForList("SELECT * FROM mysqlqueue_task")).isEmpty();
+        assertThat(database.jdbc().queryForList("SELECT arguments FROM mysqlqueue_queue", String.class))
+                .singleElement()
+                .asString()
+                .contains("x-message-ttl", "86400000");
     }
 }

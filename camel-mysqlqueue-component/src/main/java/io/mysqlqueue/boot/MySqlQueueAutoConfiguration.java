@@ -1,0 +1,80 @@
+package io.mysqlqueue.boot;
+
+import org.apache.camel.spi.ComponentCustomizer;
+import org.apache.camel.spring.boot.CamelAutoConfiguration;
+import org.apache.camel.spring.boot.CamelContextConfiguration;
+import org.apache.camel.support.PropertyBindingSupport;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.aop.target.AbstractLazyCreationTargetSource;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.Environment;
+
+/** Binds {@code camel.component.mysqlqueue.*}, declares the topology in {@code mysqlqueue.*}, and offers the admin as a bean. */
+@AutoConfiguration(after = CamelAutoConfiguration.class)
+@ConditionalOnClass(CamelAutoConfiguration.class)
+public class MySqlQueueAutoConfiguration {
+    static final String COMPONENT = "mysqlqueue";
+
+    /** Camel does the binding, so {@code #bean:} references work and a misspelt option fails. */
+    @Bean
+    ComponentCustomizer mysqlqueueOptions(Environment environment) {
+        return (name, component) -> {
+            if (component instanceof MySqlQueueComponent) {
+                Map<String, Object> options = new HashMap<>();
+                Binder.get(environment)
+                        .bind("camel.component." + name, Bindable.mapOf(String.class, String.class))
+                        // An environment variable's POLL_INTERVAL arrives as poll.interval.
+                        .ifBound(bound -> bound.forEach((key, value) -> options.put(key.replaceAll("[.-]", ""), value)));
+                PropertyBindingSupport.build()
+                        .withIgnoreCase(true)
+                        .withMandatory(true)
+                        .withConfigurer(component.getComponentPropertyConfigurer())
+                        .bind(component.getCamelContext(), component, options);
+            }
+        };
+    }
+
+    @Bean
+    CamelContextConfiguration mysqlqueueTopology(Environment environment) {
+        return Binder.get(environment).bindOrCreate("mysqlqueue", DeclaredTopology.class);
+    }
+
+    /** Its first use finds the component, so that injecting it does not touch the database before migrations have run. */
+    @Bean
+    @ConditionalOnMissingBean
+    MySqlQueueAdmin mysqlqueueAdmin(ObjectProvider<CamelContext> context) {
+        return ProxyFactory.getProxy(MySqlQueueAdmin.class, new AbstractLazyCreationTargetSource() {
+            @Override
+            protected Object createObject() {
+                return context.getObject().getComponent(COMPONENT, MySqlQueueComponent.class).getAdmin();
+            }
+        });
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "org.apache.camel.component.sql.SqlComponent")
+    static class Ecos {
+        @Bean
+        @ConditionalOnMissingBean
+        EcosBridges mysqlqueueEcosBridges() {
+            return new EcosBridges();
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "org.apache.camel.component.springrabbit.SpringRabbitMQComponent")
+    static class RabbitMq {
+        @Bean
+        @ConditionalOnMissingBean
+        RabbitMqBridges mysqlqueueRabbitMqBridges() {
+            return new RabbitMqBridges();
+        }
+    }
+}

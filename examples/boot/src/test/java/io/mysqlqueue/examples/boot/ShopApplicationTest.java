@@ -1,0 +1,62 @@
+package io.mysqlqueue.examples.boot;
+
+import static org.awaitility.Awaitility.await;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.actuate.health.HealthIndicator;
+import org.springframework.boot.actuate.health.Status;
+import org.springframework.context.ConfigurableApplicationContext;
+
+class ShopApplicationTest {
+    private final TestDatabase database = new TestDatabase();
+
+    @AfterEach
+    void dropDatabase() {
+        database.close();
+    }
+
+    @Test
+    void shopsWithBootsTransactionsHealthAndMetrics() throws Exception {
+        try (ConfigurableApplicationContext application = start()) {
+            assertThat(ShopApplication.shop(application))
+                    .containsExactly("rolled back: yacht, card declined", "shipped: [tea]", "in order.unshippable: piano, too heavy");
+            assertThat(database.jdbc().queryForList("SELECT * FROM shop_queue_task")).hasSize(1);
+            assertThat(application.getBean(MeterRegistry.class).get("mysqlqueue.tasks.sent").tag("queue", "order.ship").counter().count())
+                    .isEqualTo(2);
+
+            HealthIndicator health = application.getBean("camelHealthCheckIndicator", HealthIndicator.class);
+            assertThat(health.health().getStatus()).isEqualTo(Status.UP);
+            application.getBean(MySqlQueueAdmin.class).deleteQueue("order.ship");
+            assertThat(health.health().getStatus()).isEqualTo(Status.DOWN);
+        }
+    }
+
+    @Test
+    void aBridgeIsDeclaredInProperties() {
+        database.jdbc().execute("""
+                CREATE TABLE sdb_base_queue (
+                  queue_id INT AUTO_INCREMENT PRIMARY KEY, queue_title VARCHAR(50), status VARCHAR(9), worker VARCHAR(200),
+                  start_time INT, worker_active INT, cursor_id VARCHAR(255), runkey CHAR(32), params LONGTEXT)""");
+
+        try (ConfigurableApplicationContext application = start("--spring.config.import=classpath:bridge.properties")) {
+            application.getBean(ProducerTemplate.class).sendBody("mysqlqueue:b2c_queue.send_mail", List.of());
+
+            await().atMost(Duration.ofMinutes(1))
+                    .untilAsserted(() -> assertThat(database.jdbc().queryForList("SELECT params FROM sdb_base_queue", String.class))
+                            .containsExactly("a:0:{}"));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"camel.component.mysqlqueue.pol-interval, polinterval", "mysqlqueue.queues.q.mesage-ttl, mesageTtl"})
+    void aMisspeltPropertyFailsTheStart(String property, String named) {
+        assertThatThrownBy(() -> start("--" + property + "=1s").close()).hasStackTraceContaining(named);
+    }
+
+    private ConfigurableApplicationContext start(String... arguments) {
+        SpringApplication application = new SpringApplication(ShopApplication.class);
+        application.setDefaultProperties(new HashMap<>(database.environment()));
+        return application.run(arguments);
+    }
+}
