@@ -24,6 +24,7 @@
     <module>camel-mysqlqueue-cli</module>
     <module>examples</module>
     <module>examples/boot</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>

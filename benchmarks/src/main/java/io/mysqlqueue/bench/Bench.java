@@ -1,0 +1,56 @@
+package io.mysqlqueue.bench;
+
+import java.io.PrintStream;
+
+/** Runs the chosen parts, or all of them. Progress goes to standard error, and the results, as Markdown, to standard output. */
+public final class Bench {
+
+    private interface Part {
+        void run(Lab lab) throws Exception;
+    }
+
+    private Bench() {}
+
+    public static void main(String[] arguments) throws Exception {
+        run(List.of(arguments), System.out, System.err);
+        // Some peers leave threads behind.
+        System.exit(0);
+    }
+
+    static void run(List<String> arguments, PrintStream out, PrintStream progress) throws Exception {
+        Map<String, Part> parts = new LinkedHashMap<>();
+        parts.put("peers", PeerRaces::direct);
+        parts.put("distant", PeerRaces::distant);
+        parts.put("send", BareJdbcRaces::sends);
+        parts.put("transacted", BareJdbcRaces::transacted);
+        parts.put("sustained", Sustained::run);
+        parts.put("backlogs", Backlogs::run);
+        parts.put("features", Features::run);
+        parts.put("nodes", SlowTasks::run);
+        parts.put("latency", Latencies::run);
+
+        boolean smoke = false;
+        Path chart = null;
+        List<String> chosen = new ArrayList<>();
+        for (String argument : arguments) {
+            if (argument.equals("--smoke")) {
+                smoke = true;
+            } else if (argument.startsWith("--chart=")) {
+                chart = Path.of(argument.substring("--chart=".length()));
+            } else if (parts.containsKey(argument)) {
+                chosen.add(argument);
+            } else {
+                throw new IllegalArgumentException("Unknown part '%s'. The parts are %s.".formatted(argument, parts.keySet()));
+            }
+        }
+        try (Lab lab = new Lab(smoke, progress)) {
+            for (String name : chosen.isEmpty() ? parts.keySet() : chosen) {
+                requireNonNull(parts.get(name)).run(lab);
+            }
+            out.println(lab.report().markdown());
+            if (chart != null) {
+                Files.writeString(chart, Chart.svg(lab.report()));
+            }
+        }
+    }
+}

@@ -1,0 +1,18 @@
+package io.mysqlqueue.bench;
+
+/** The peers' race again, with one feature on at a time. */
+final class Features {
+    private Features() {}
+
+    static void run(Lab lab) throws Exception {
+        Map<String, String> options = new LinkedHashMap<>();
+        options.put("1,000 groups", "?groupKey=$simple{substring(7,-246)}");
+        options.put("dedupKey", "?dedupKey=$simple{substring(0,-246)}");
+        options.put("maxLength", "?maxLength=1000000");
+        Map<String, Lab.Trial> trials = new LinkedHashMap<>();
+        options.forEach((feature, uri) -> trials.put(
+                MySqlQueue.NAME + ", " + feature,
+                PeerRaces.trial(lab, lab.server(), 15_000, "", database -> new MySqlQueue(MySqlQueue.filledPool(database), uri))));
+        lab.race(trials);
+    }
+}

@@ -1,0 +1,107 @@
+package io.mysqlqueue.bench;
+
+/** How soon things happen, and what waiting costs. */
+public final class Latencies {
+    private static final Duration TTL = Duration.ofMillis(500);
+
+    private Latencies() {}
+
+    /** The sender in the other JVM. It takes the number of messages. */
+    public static void main(String[] arguments) {
+        try (HikariDataSource pool = TestDatabase.poolFromEnvironment(config -> {});
+                MySqlQueue sender = new MySqlQueue(pool, "")) {
+            sendTimes(sender, Integer.parseInt(arguments[0]));
+        }
+    }
+
+    static void run(Lab lab) throws Exception {
+        lab.say("Latency, expiry and idle cost");
+        sendToStart(lab, false);
+        sendToStart(lab, true);
+        expiry(lab);
+        idle(lab);
+    }
+
+    private static void sendToStart(Lab lab, boolean otherJvm) throws Exception {
+        int count = 2 + lab.scaled(700);
+        BlockingQueue<Duration> delays = new LinkedBlockingQueue<>();
+        List<Duration> all = new ArrayList<>();
+        try (TestDatabase database = new TestDatabase(lab.server());
+                MySqlQueue queue = new MySqlQueue(database)) {
+            queue.startConsuming(sentAt -> delays.add(Duration.between(Instant.parse(sentAt), Instant.now())));
+            if (otherJvm) {
+                try (ChildJvm sender = new ChildJvm(Latencies.class, database, Integer.toString(count))) {
+                    if (sender.stop() != 0) {
+                        throw new IllegalStateException(sender.output());
+                    }
+                }
+            } else {
+                sendTimes(queue, count);
+            }
+            while (all.size() < count) {
+                all.add(requireNonNull(delays.poll(1, TimeUnit.MINUTES), "a message never arrived"));
+            }
+        }
+        // The first of them warm the sender up.
+        percentiles(lab, "Send to start, " + (otherJvm ? "two JVMs" : "one JVM"), all.subList(count / 4, count));
+    }
+
+    private static void sendTimes(MySqlQueue queue, int count) {
+        for (int i = 0; i < count; i++) {
+            queue.send(Instant.now().toString());
+            SlowTasks.pause(Duration.ofMillis(7));
+        }
+    }
+
+    private static void expiry(Lab lab) throws Exception {
+        int count = lab.scaled(1000);
+        try (TestDatabase database = new TestDatabase(lab.server());
+                MySqlQueue queue = new MySqlQueue(database)) {
+            Instant first = Instant.now().plusSeconds(1);
+            List<Instant> dueTimes = IntStream.range(0, count).mapToObj(i -> first.plusMillis(5L * i)).toList();
+            queue.producer.sendBody(
+                    "mysqlqueue:timed?batch=true&deliverAt=$simple{body}&title=$simple{body}&deadLetterQueue=dead&messageTtl=" + TTL,
+                    dueTimes);
+            Tally tally = new Tally();
+            AtomicInteger sent = new AtomicInteger();
+            queue.startConsuming(tally::arrived);
+            Instant end = dueTimes.get(count - 1).plus(TTL).plusSeconds(1);
+            Lab.onThreads(PeerRaces.SENDERS, () -> {
+                while (Instant.now().isBefore(end)) {
+                    queue.send(Tally.body(sent.getAndIncrement()));
+                }
+            });
+            tally.await(sent.get());
+
+            MySqlQueueAdmin admin = queue.context.getComponent("mysqlqueue", MySqlQueueComponent.class).getAdmin();
+            while (admin.countTasks(TaskFilter.inQueue("dead")) < count) {
+                if (Instant.now().isAfter(end.plusSeconds(60))) {
+                    throw new IllegalStateException("Some tasks never expired");
+                }
+                SlowTasks.pause(TTL);
+            }
+            percentiles(lab, "Expiry after the deadline, beside 16 senders and 8 workers", admin.listTasks(TaskFilter.inQueue("dead"), count).stream()
+                    .map(task -> Duration.between(Instant.parse(task.title()).plus(TTL), task.dueTime()))
+                    .toList());
+        }
+    }
+
+    private static void idle(Lab lab) throws Exception {
+        Duration watch = lab.scaled(Duration.ofSeconds(5));
+        try (TestDatabase database = new TestDatabase(lab.server());
+                MySqlQueue queue = new MySqlQueue(database)) {
+            for (int i = lab.scaled(100); i > 0; i--) {
+                queue.consume("idle" + i, body -> {});
+            }
+            SlowTasks.pause(watch.dividedBy(5));
+            long before = lab.statements();
+            SlowTasks.pause(watch);
+            lab.report().fact("Statements for each pollInterval, with 100 idle queues", "%.1f", (lab.statements() - before) * 100.0 / watch.toMillis());
+        }
+    }
+
+    private static void percentiles(Lab lab, String what, List<Duration> delays) {
+        List<Double> millis = delays.stream().map(delay -> delay.toNanos() / 1e6).sorted().toList();
+        lab.report().fact(what, "p50 %.1f ms, p99 %.1f ms", millis.get(millis.size() / 2), millis.get(millis.size() * 99 / 100));
+    }
+}

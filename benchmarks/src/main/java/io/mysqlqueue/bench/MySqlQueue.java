@@ -1,0 +1,54 @@
+package io.mysqlqueue.bench;
+
+import java.util.function.Consumer;
+
+/** This component through Camel routes, with its own and the driver's default settings. */
+final class MySqlQueue implements Contender {
+    static final String NAME = "mysqlqueue";
+
+    final CamelContext context = new DefaultCamelContext();
+    final ProducerTemplate producer;
+
+    private final Endpoint destination;
+
+    MySqlQueue(TestDatabase database) {
+        this(filledPool(database), "");
+    }
+
+    MySqlQueue(DataSource pool, String sendOptions) {
+        context.addComponent("mysqlqueue", new MySqlQueueComponent(pool));
+        context.start();
+        producer = context.createProducerTemplate();
+        destination = context.getEndpoint("mysqlqueue:bench" + sendOptions);
+    }
+
+    static DataSource filledPool(TestDatabase database) {
+        return Contender.filled(database.dataSource());
+    }
+
+    @Override
+    public void send(String body) {
+        producer.sendBody(destination, body);
+    }
+
+    /** Sends numbered bodies in batches of 1,000. The URI is given without its scheme, and must say batch=true. */
+    void load(String uri, int count) throws Exception {
+        Lab.inParallel(2, (count + 999) / 1000, batch -> producer.sendBody(
+                "mysqlqueue:" + uri, Tally.bodies(batch * 1000, Math.min(count, batch * 1000 + 1000))));
+    }
+
+    @Override
+    public void startConsuming(Consumer<String> worker) throws Exception {
+        consume("bench?concurrentConsumers=" + WORKERS, worker);
+    }
+
+    void consume(String uri, Consumer<String> worker) throws Exception {
+        RouteBuilder.addRoutes(context, routes -> routes.from("mysqlqueue:" + uri)
+                .process(exchange -> worker.accept(exchange.getMessage().getBody(String.class))));
+    }
+
+    @Override
+    public void close() {
+        context.stop();
+    }
+}

@@ -1,0 +1,74 @@
+package io.mysqlqueue.bench;
+
+/** Every system sends with 16 blocking threads, and then drains those same messages with 8 workers that do nothing. */
+final class PeerRaces {
+    static final String SEND = "Send, 16 threads";
+    static final String DRAIN = "Drain, 8 workers";
+    static final int SENDERS = 16;
+
+    private static final String DISTANT = ", 1 ms away";
+
+    private PeerRaces() {}
+
+    static void direct(Lab lab) throws Exception {
+        DatabaseServer server = lab.server();
+        RabbitBroker broker = lab.broker();
+        Map<String, Lab.Trial> trials = new LinkedHashMap<>();
+        trials.put(MySqlQueue.NAME, trial(lab, server, 50_000, "", MySqlQueue::new));
+        trials.put(PlainJdbc.NAME, trial(lab, server, 50_000, "", PlainJdbc::new));
+        trials.put(CamelSql.NAME, trial(lab, server, 30_000, "", CamelSql::new));
+        trials.put(DbScheduler.NAME, trial(lab, server, 20_000, "", DbScheduler::new));
+        trials.put(SpringIntegration.NAME, trial(lab, server, 6_000, "", SpringIntegration::new));
+        trials.put(RabbitMq.CLASSIC, trial(lab, server, 30_000, "", unused -> new RabbitMq(broker, "classic")));
+        trials.put(RabbitMq.QUORUM, trial(lab, server, 30_000, "", unused -> new RabbitMq(broker, "quorum")));
+        lab.race(trials);
+
+        Report report = lab.report();
+        report.target(SEND, CamelSql.NAME, 2);
+        report.target(SEND, report.rate(SEND, RabbitMq.CLASSIC) > report.rate(SEND, RabbitMq.QUORUM) ? RabbitMq.CLASSIC : RabbitMq.QUORUM, 1.5);
+        report.target(DRAIN, CamelSql.NAME, 3);
+        report.target(DRAIN, DbScheduler.NAME, 5);
+        report.target(DRAIN, PlainJdbc.NAME, 0.75);
+        report.target(DRAIN, RabbitMq.CLASSIC, 1);
+    }
+
+    static void distant(Lab lab) throws Exception {
+        try (LoopbackProxy proxy = new LoopbackProxy(lab.server())) {
+            DatabaseServer server = proxy.delay(Duration.ofMillis(1)).server();
+            Map<String, Lab.Trial> trials = new LinkedHashMap<>();
+            trials.put(MySqlQueue.NAME, trial(lab, server, 15_000, DISTANT, MySqlQueue::new));
+            trials.put(CamelSql.NAME, trial(lab, server, 2_500, DISTANT, CamelSql::new));
+            trials.put(DbScheduler.NAME, trial(lab, server, 6_000, DISTANT, DbScheduler::new));
+            lab.race(trials);
+        }
+        // The target is a wider lead than with no delay.
+        for (String work : List.of(SEND, DRAIN)) {
+            for (String peer : List.of(CamelSql.NAME, DbScheduler.NAME)) {
+                if (lab.report().has(work)) {
+                    lab.report().target(work + DISTANT, peer, lab.report().lead(work, peer));
+                }
+            }
+        }
+    }
+
+    static Lab.Trial trial(Lab lab, DatabaseServer server, int fullCount, String suffix, Function<TestDatabase, Contender> open) {
+        int count = lab.scaled(fullCount);
+        return () -> {
+            try (TestDatabase database = new TestDatabase(server);
+                    Contender queue = open.apply(database)) {
+                lab.settle();
+                Sample send = lab.time(count, () -> Lab.inParallel(SENDERS, count, i -> queue.send(Tally.body(i))));
+                return Map.of(SEND + suffix, send, DRAIN + suffix, drain(lab, queue, count));
+            }
+        };
+    }
+
+    /** Times a drain from the consumer's start to the last delivery. */
+    static Sample drain(Lab lab, Contender queue, int count) throws Exception {
+        Tally tally = new Tally();
+        return lab.time(count, () -> {
+            queue.startConsuming(tally::arrived);
+            tally.await(count);
+        });
+    }
+}
