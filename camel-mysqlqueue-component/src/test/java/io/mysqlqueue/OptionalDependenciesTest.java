@@ -1,6 +1,23 @@
 package io.mysqlqueue;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.zaxxer.hikari.HikariDataSource;
+import io.mysqlqueue.testing.ChildJvm;
+import io.mysqlqueue.testing.TestDatabase;
 import java.io.File;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.camel.CamelContext;
+import org.apache.camel.builder.RouteBuilder;
+import org.apache.camel.impl.DefaultCamelContext;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
 @Tag(QueueTestSupport.NATIVE)
 class OptionalDependenciesTest {
@@ -34,7 +51,10 @@ class OptionalDependenciesTest {
                 pool.setPassword(System.getenv("MYSQLQUEUE_PASSWORD"));
                 context.getRegistry().bind("dataSource", pool);
                 CompletableFuture<Object> body = new CompletableFuture<>();
-                RouteBuilder.addRoutes(context, r -> r.from("mysqlqueue:q?transacted=true").process(e -> body.complete(e.getMessage().getBody())));
+                RouteBuilder.addRoutes(
+                        context,
+                        r -> r.from("mysqlqueue:q?transacted=true")
+                                .process(e -> body.complete(e.getMessage().getBody())));
                 context.start();
                 context.createProducerTemplate().sendBody("mysqlqueue:q", "hello");
                 System.out.println("got " + body.get(1, TimeUnit.MINUTES));

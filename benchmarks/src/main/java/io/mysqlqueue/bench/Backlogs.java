@@ -1,7 +1,12 @@
 package io.mysqlqueue.bench;
 
+import io.mysqlqueue.testing.TestDatabase;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryType;
+import java.sql.Connection;
+import java.sql.Statement;
+import java.util.List;
+import java.util.Map;
 
 /** Drains under the conditions that slow database queues down. */
 final class Backlogs {
@@ -18,11 +23,13 @@ final class Backlogs {
         try (TestDatabase empty = new TestDatabase(lab.server());
                 TestDatabase delayed = crowded(lab, "bench?batch=true&deliveryDelay=1d");
                 TestDatabase neighbour = crowded(lab, "bench.other?batch=true")) {
-            lab.race(Map.of(MySqlQueue.NAME, () -> Map.of(
-                    PLAIN, drain(lab, empty, count, false),
-                    SNAPSHOT, drain(lab, empty, count, true),
-                    DELAYED, drain(lab, delayed, count, false),
-                    NEIGHBOUR, drain(lab, neighbour, count, false))));
+            lab.race(Map.of(
+                    MySqlQueue.NAME,
+                    () -> Map.of(
+                            PLAIN, drain(lab, empty, count, false),
+                            SNAPSHOT, drain(lab, empty, count, true),
+                            DELAYED, drain(lab, delayed, count, false),
+                            NEIGHBOUR, drain(lab, neighbour, count, false))));
         }
         lab.say(HUGE);
         try (TestDatabase database = new TestDatabase(lab.server())) {
@@ -34,7 +41,11 @@ final class Backlogs {
             ManagementFactory.getMemoryMXBean().gc();
             old.resetPeakUsage();
             lab.report().add(HUGE, MySqlQueue.NAME, drain(lab, database, lab.scaled(2_000_000), false));
-            lab.report().fact("Peak old-generation heap while loading and draining 2 million", "%d MiB", old.getPeakUsage().getUsed() >> 20);
+            lab.report()
+                    .fact(
+                            "Peak old-generation heap while loading and draining 2 million",
+                            "%d MiB",
+                            old.getPeakUsage().getUsed() >> 20);
         }
         List.of(SNAPSHOT, DELAYED, NEIGHBOUR, HUGE).forEach(work -> lab.report().targetAgainstWork(work, PLAIN, 0.8));
     }

@@ -1,13 +1,24 @@
 package io.mysqlqueue.bench;
 
+import io.mysqlqueue.testing.TestDatabase;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
+import javax.sql.DataSource;
+import org.springframework.jdbc.core.JdbcTemplate;
 
 /** The component against the bare statements that it stands in for. */
 final class BareJdbcRaces {
     private static final String ONE_THREAD = "Send, one thread";
     private static final String BATCH = "Send, batches of 1,000";
     private static final String TRANSACTED = "Drain, transacted, one write";
-    private static final String EFFECTS = "CREATE TABLE effect (id BIGINT AUTO_INCREMENT PRIMARY KEY, body CHAR(10) NOT NULL)";
+    private static final String EFFECTS =
+            "CREATE TABLE effect (id BIGINT AUTO_INCREMENT PRIMARY KEY, body CHAR(10) NOT NULL)";
     private static final String WRITE = "INSERT INTO effect (body) VALUES (?)";
 
     private BareJdbcRaces() {}
@@ -18,7 +29,10 @@ final class BareJdbcRaces {
                 () -> {
                     try (TestDatabase database = new TestDatabase(lab.server());
                             MySqlQueue queue = new MySqlQueue(database)) {
-                        Map<String, Sample> samples = sends(lab, queue::send, batch -> queue.producer.sendBody("mysqlqueue:bench?batch=true", batch));
+                        Map<String, Sample> samples = sends(
+                                lab,
+                                queue::send,
+                                batch -> queue.producer.sendBody("mysqlqueue:bench?batch=true", batch));
                         checkRows(database, "mysqlqueue_task", singles(lab) + 1000 * batches(lab));
                         return samples;
                     }
@@ -42,11 +56,19 @@ final class BareJdbcRaces {
         lab.report().target(TRANSACTED, PlainJdbc.NAME, 0.8);
     }
 
-    private static Map<String, Sample> sends(Lab lab, Consumer<String> one, Consumer<List<String>> many) throws Exception {
+    private static Map<String, Sample> sends(Lab lab, Consumer<String> one, Consumer<List<String>> many)
+            throws Exception {
         lab.settle();
         return Map.of(
-                ONE_THREAD, lab.time(singles(lab), () -> Tally.bodies(0, singles(lab)).forEach(one)),
-                BATCH, lab.time(1000L * batches(lab), () -> Collections.nCopies(batches(lab), Tally.bodies(0, 1000)).forEach(many)));
+                ONE_THREAD,
+                        lab.time(
+                                singles(lab),
+                                () -> Tally.bodies(0, singles(lab)).forEach(one)),
+                BATCH,
+                        lab.time(
+                                1000L * batches(lab),
+                                () -> Collections.nCopies(batches(lab), Tally.bodies(0, 1000))
+                                        .forEach(many)));
     }
 
     private static int singles(Lab lab) {
@@ -85,7 +107,8 @@ final class BareJdbcRaces {
             database.jdbc().execute(EFFECTS);
             table.insert(Tally.bodies(0, count));
             lab.settle();
-            Sample sample = lab.time(count, () -> Lab.inParallel(Contender.WORKERS, count, i -> writeAndDelete(table.pool, i + 1)));
+            Sample sample = lab.time(
+                    count, () -> Lab.inParallel(Contender.WORKERS, count, i -> writeAndDelete(table.pool, i + 1)));
             checkRows(database, "effect", count);
             checkRows(database, "message", 0);
             return Map.of(TRANSACTED, sample);

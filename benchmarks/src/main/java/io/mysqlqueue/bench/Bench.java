@@ -1,6 +1,14 @@
 package io.mysqlqueue.bench;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 
 /** Runs the chosen parts, or all of them. Progress goes to standard error, and the results, as Markdown, to standard output. */
 public final class Bench {
@@ -40,7 +48,8 @@ public final class Bench {
             } else if (parts.containsKey(argument)) {
                 chosen.add(argument);
             } else {
-                throw new IllegalArgumentException("Unknown part '%s'. The parts are %s.".formatted(argument, parts.keySet()));
+                throw new IllegalArgumentException(
+                        "Unknown part '%s'. The parts are %s.".formatted(argument, parts.keySet()));
             }
         }
         try (Lab lab = new Lab(smoke, progress)) {

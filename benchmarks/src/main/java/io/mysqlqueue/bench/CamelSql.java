@@ -1,6 +1,13 @@
 package io.mysqlqueue.bench;
 
+import io.mysqlqueue.testing.TestDatabase;
+import java.util.Map;
 import java.util.function.Consumer;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Endpoint;
+import org.apache.camel.ProducerTemplate;
+import org.apache.camel.builder.RouteBuilder;
+import org.apache.camel.impl.DefaultCamelContext;
 
 /** camel-sql polling a table. It claims nothing, so it is safe only with the one thread that it has. */
 final class CamelSql implements Contender {
@@ -26,9 +33,12 @@ final class CamelSql implements Contender {
 
     @Override
     public void startConsuming(Consumer<String> worker) throws Exception {
-        RouteBuilder.addRoutes(context, routes -> routes.from("sql:SELECT id, body FROM message ORDER BY id LIMIT 500"
-                        + "?greedy=true&initialDelay=0&delay=10&onConsume=DELETE FROM message WHERE id = :#id")
-                .process(exchange -> worker.accept(String.valueOf(exchange.getMessage().getBody(Map.class).get("body")))));
+        RouteBuilder.addRoutes(
+                context,
+                routes -> routes.from("sql:SELECT id, body FROM message ORDER BY id LIMIT 500"
+                                + "?greedy=true&initialDelay=0&delay=10&onConsume=DELETE FROM message WHERE id = :#id")
+                        .process(exchange -> worker.accept(String.valueOf(
+                                exchange.getMessage().getBody(Map.class).get("body")))));
     }
 
     @Override

@@ -1,5 +1,8 @@
 package io.mysqlqueue.bench;
 
+import java.util.List;
+import java.util.Locale;
+
 /** Draws the peers' race as bars. */
 final class Chart {
     private static final int ROW = 24;
@@ -16,7 +19,8 @@ final class Chart {
                     .filter(name -> !name.startsWith(MySqlQueue.NAME + ","))
                     .toList();
             y += ROW + 12;
-            marks.append("<text x='16' y='%d' font-weight='bold'>%s: messages a second</text>\n".formatted(y - 6, work));
+            marks.append(
+                    "<text x='16' y='%d' font-weight='bold'>%s: messages a second</text>\n".formatted(y - 6, work));
             for (String system : systems) {
                 double rate = report.rate(work, system);
                 long width = Math.round(LONGEST_BAR * rate / report.rate(work, systems.get(0)));
@@ -24,9 +28,16 @@ final class Chart {
                         Locale.ROOT,
                         "<text x='%d' y='%d' text-anchor='end'>%s</text><rect x='%d' y='%d' width='%d' height='16' fill='%s'/>"
                                 + "<text x='%d' y='%d'>%,.0f</text>\n",
-                        BAR_LEFT - 8, y + 17, system,
-                        BAR_LEFT, y + 4, width, system.equals(MySqlQueue.NAME) ? "#1565c0" : "#b0bec5",
-                        BAR_LEFT + width + 6, y + 17, rate));
+                        BAR_LEFT - 8,
+                        y + 17,
+                        system,
+                        BAR_LEFT,
+                        y + 4,
+                        width,
+                        system.equals(MySqlQueue.NAME) ? "#1565c0" : "#b0bec5",
+                        BAR_LEFT + width + 6,
+                        y + 17,
+                        rate));
                 y += ROW;
             }
         }

@@ -1,5 +1,11 @@
 package io.mysqlqueue.bench;
 
+import com.zaxxer.hikari.HikariDataSource;
+import io.mysqlqueue.testing.TestDatabase;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Consumer;
 
 /** One empty queue of one system. */

@@ -4,6 +4,9 @@ import com.github.kagkarlsson.scheduler.Scheduler;
 import com.github.kagkarlsson.scheduler.jdbc.MySQL8JdbcCustomization;
 import com.github.kagkarlsson.scheduler.task.helper.OneTimeTask;
 import com.github.kagkarlsson.scheduler.task.helper.Tasks;
+import io.mysqlqueue.testing.TestDatabase;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.function.Consumer;
 
 /** db-scheduler with lock-and-fetch polling, its fastest. */

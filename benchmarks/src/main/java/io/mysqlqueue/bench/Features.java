@@ -1,5 +1,8 @@
 package io.mysqlqueue.bench;
 
+import java.util.LinkedHashMap;
+import java.util.Map;
+
 /** The peers' race again, with one feature on at a time. */
 final class Features {
     private Features() {}
@@ -12,7 +15,12 @@ final class Features {
         Map<String, Lab.Trial> trials = new LinkedHashMap<>();
         options.forEach((feature, uri) -> trials.put(
                 MySqlQueue.NAME + ", " + feature,
-                PeerRaces.trial(lab, lab.server(), 15_000, "", database -> new MySqlQueue(MySqlQueue.filledPool(database), uri))));
+                PeerRaces.trial(
+                        lab,
+                        lab.server(),
+                        15_000,
+                        "",
+                        database -> new MySqlQueue(MySqlQueue.filledPool(database), uri))));
         lab.race(trials);
     }
 }

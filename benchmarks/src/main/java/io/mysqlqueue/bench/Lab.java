@@ -1,7 +1,26 @@
 package io.mysqlqueue.bench;
 
+import static java.util.Objects.requireNonNull;
+
+import io.mysqlqueue.testing.DatabaseServer;
+import io.mysqlqueue.testing.RabbitBroker;
+import io.mysqlqueue.testing.TestDatabase;
 import java.io.PrintStream;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** The servers of one run, its scale, and its report. */
 final class Lab implements AutoCloseable {
@@ -66,9 +85,16 @@ final class Lab implements AutoCloseable {
         for (int round = smoke ? 3 : 0; round <= 3; round++) {
             Collections.reverse(order);
             for (String contender : order) {
-                Map<String, Sample> samples = requireNonNull(trials.get(contender)).run();
+                Map<String, Sample> samples =
+                        requireNonNull(trials.get(contender)).run();
                 for (Map.Entry<String, Sample> sample : new TreeMap<>(samples).entrySet()) {
-                    say(String.format(Locale.ROOT, "%-8s %-36s %-28s %,9.0f /s", round == 0 ? "warm-up" : "round " + round, sample.getKey(), contender, sample.getValue().rate()));
+                    say(String.format(
+                            Locale.ROOT,
+                            "%-8s %-36s %-28s %,9.0f /s",
+                            round == 0 ? "warm-up" : "round " + round,
+                            sample.getKey(),
+                            contender,
+                            sample.getValue().rate()));
                     if (round > 0) {
                         report.add(sample.getKey(), contender, sample.getValue());
                     }
@@ -84,16 +110,22 @@ final class Lab implements AutoCloseable {
         work.run();
         double seconds = (System.nanoTime() - started) / 1e9;
         return new Sample(
-                messages / seconds, (statements() - statements) / (double) messages, (commits() - commits) / (double) messages);
+                messages / seconds,
+                (statements() - statements) / (double) messages,
+                (commits() - commits) / (double) messages);
     }
 
     long statements() {
-        return observer.jdbc().query("SHOW GLOBAL STATUS LIKE 'Questions'", (row, n) -> row.getLong(2)).get(0);
+        return observer.jdbc()
+                .query("SHOW GLOBAL STATUS LIKE 'Questions'", (row, n) -> row.getLong(2))
+                .get(0);
     }
 
     private long commits() {
         return observer.jdbc()
-                .query("SELECT `count` FROM information_schema.innodb_metrics WHERE name = 'trx_rw_commits'", (row, n) -> row.getLong(1))
+                .query(
+                        "SELECT `count` FROM information_schema.innodb_metrics WHERE name = 'trx_rw_commits'",
+                        (row, n) -> row.getLong(1))
                 .get(0);
     }
 
@@ -101,7 +133,8 @@ final class Lab implements AutoCloseable {
     void settle() {
         long deadline = System.nanoTime() + Duration.ofSeconds(smoke ? 0 : 20).toNanos();
         String history = "SELECT `count` FROM information_schema.innodb_metrics WHERE name = 'trx_rseg_history_len'";
-        while (observer.jdbc().query(history, (row, n) -> row.getLong(1)).get(0) > 200 && System.nanoTime() - deadline < 0) {
+        while (observer.jdbc().query(history, (row, n) -> row.getLong(1)).get(0) > 200
+                && System.nanoTime() - deadline < 0) {
             LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
         }
     }

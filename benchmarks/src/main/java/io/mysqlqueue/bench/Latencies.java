@@ -1,5 +1,23 @@
 package io.mysqlqueue.bench;
 
+import static java.util.Objects.requireNonNull;
+
+import com.zaxxer.hikari.HikariDataSource;
+import io.mysqlqueue.api.MySqlQueueAdmin;
+import io.mysqlqueue.api.TaskFilter;
+import io.mysqlqueue.camel.MySqlQueueComponent;
+import io.mysqlqueue.testing.ChildJvm;
+import io.mysqlqueue.testing.TestDatabase;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+
 /** How soon things happen, and what waiting costs. */
 public final class Latencies {
     private static final Duration TTL = Duration.ofMillis(500);
@@ -58,9 +76,12 @@ public final class Latencies {
         try (TestDatabase database = new TestDatabase(lab.server());
                 MySqlQueue queue = new MySqlQueue(database)) {
             Instant first = Instant.now().plusSeconds(1);
-            List<Instant> dueTimes = IntStream.range(0, count).mapToObj(i -> first.plusMillis(5L * i)).toList();
+            List<Instant> dueTimes = IntStream.range(0, count)
+                    .mapToObj(i -> first.plusMillis(5L * i))
+                    .toList();
             queue.producer.sendBody(
-                    "mysqlqueue:timed?batch=true&deliverAt=$simple{body}&title=$simple{body}&deadLetterQueue=dead&messageTtl=" + TTL,
+                    "mysqlqueue:timed?batch=true&deliverAt=$simple{body}&title=$simple{body}&deadLetterQueue=dead&messageTtl="
+                            + TTL,
                     dueTimes);
             Tally tally = new Tally();
             AtomicInteger sent = new AtomicInteger();
@@ -73,16 +94,22 @@ public final class Latencies {
             });
             tally.await(sent.get());
 
-            MySqlQueueAdmin admin = queue.context.getComponent("mysqlqueue", MySqlQueueComponent.class).getAdmin();
+            MySqlQueueAdmin admin = queue.context
+                    .getComponent("mysqlqueue", MySqlQueueComponent.class)
+                    .getAdmin();
             while (admin.countTasks(TaskFilter.inQueue("dead")) < count) {
                 if (Instant.now().isAfter(end.plusSeconds(60))) {
                     throw new IllegalStateException("Some tasks never expired");
                 }
                 SlowTasks.pause(TTL);
             }
-            percentiles(lab, "Expiry after the deadline, beside 16 senders and 8 workers", admin.listTasks(TaskFilter.inQueue("dead"), count).stream()
-                    .map(task -> Duration.between(Instant.parse(task.title()).plus(TTL), task.dueTime()))
-                    .toList());
+            percentiles(
+                    lab,
+                    "Expiry after the deadline, beside 16 senders and 8 workers",
+                    admin.listTasks(TaskFilter.inQueue("dead"), count).stream()
+                            .map(task ->
+                                    Duration.between(Instant.parse(task.title()).plus(TTL), task.dueTime()))
+                            .toList());
         }
     }
 
@@ -96,12 +123,22 @@ public final class Latencies {
             SlowTasks.pause(watch.dividedBy(5));
             long before = lab.statements();
             SlowTasks.pause(watch);
-            lab.report().fact("Statements for each pollInterval, with 100 idle queues", "%.1f", (lab.statements() - before) * 100.0 / watch.toMillis());
+            lab.report()
+                    .fact(
+                            "Statements for each pollInterval, with 100 idle queues",
+                            "%.1f",
+                            (lab.statements() - before) * 100.0 / watch.toMillis());
         }
     }
 
     private static void percentiles(Lab lab, String what, List<Duration> delays) {
-        List<Double> millis = delays.stream().map(delay -> delay.toNanos() / 1e6).sorted().toList();
-        lab.report().fact(what, "p50 %.1f ms, p99 %.1f ms", millis.get(millis.size() / 2), millis.get(millis.size() * 99 / 100));
+        List<Double> millis =
+                delays.stream().map(delay -> delay.toNanos() / 1e6).sorted().toList();
+        lab.report()
+                .fact(
+                        what,
+                        "p50 %.1f ms, p99 %.1f ms",
+                        millis.get(millis.size() / 2),
+                        millis.get(millis.size() * 99 / 100));
     }
 }

@@ -1,6 +1,14 @@
 package io.mysqlqueue.bench;
 
+import io.mysqlqueue.camel.MySqlQueueComponent;
+import io.mysqlqueue.testing.TestDatabase;
 import java.util.function.Consumer;
+import javax.sql.DataSource;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Endpoint;
+import org.apache.camel.ProducerTemplate;
+import org.apache.camel.builder.RouteBuilder;
+import org.apache.camel.impl.DefaultCamelContext;
 
 /** This component through Camel routes, with its own and the driver's default settings. */
 final class MySqlQueue implements Contender {
@@ -33,8 +41,11 @@ final class MySqlQueue implements Contender {
 
     /** Sends numbered bodies in batches of 1,000. The URI is given without its scheme, and must say batch=true. */
     void load(String uri, int count) throws Exception {
-        Lab.inParallel(2, (count + 999) / 1000, batch -> producer.sendBody(
-                "mysqlqueue:" + uri, Tally.bodies(batch * 1000, Math.min(count, batch * 1000 + 1000))));
+        Lab.inParallel(
+                2,
+                (count + 999) / 1000,
+                batch -> producer.sendBody(
+                        "mysqlqueue:" + uri, Tally.bodies(batch * 1000, Math.min(count, batch * 1000 + 1000))));
     }
 
     @Override
@@ -43,8 +54,10 @@ final class MySqlQueue implements Contender {
     }
 
     void consume(String uri, Consumer<String> worker) throws Exception {
-        RouteBuilder.addRoutes(context, routes -> routes.from("mysqlqueue:" + uri)
-                .process(exchange -> worker.accept(exchange.getMessage().getBody(String.class))));
+        RouteBuilder.addRoutes(
+                context,
+                routes -> routes.from("mysqlqueue:" + uri)
+                        .process(exchange -> worker.accept(exchange.getMessage().getBody(String.class))));
     }
 
     @Override

@@ -1,5 +1,15 @@
 package io.mysqlqueue.bench;
 
+import io.mysqlqueue.testing.DatabaseServer;
+import io.mysqlqueue.testing.LoopbackProxy;
+import io.mysqlqueue.testing.RabbitBroker;
+import io.mysqlqueue.testing.TestDatabase;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
 /** Every system sends with 16 blocking threads, and then drains those same messages with 8 workers that do nothing. */
 final class PeerRaces {
     static final String SEND = "Send, 16 threads";
@@ -25,7 +35,12 @@ final class PeerRaces {
 
         Report report = lab.report();
         report.target(SEND, CamelSql.NAME, 2);
-        report.target(SEND, report.rate(SEND, RabbitMq.CLASSIC) > report.rate(SEND, RabbitMq.QUORUM) ? RabbitMq.CLASSIC : RabbitMq.QUORUM, 1.5);
+        report.target(
+                SEND,
+                report.rate(SEND, RabbitMq.CLASSIC) > report.rate(SEND, RabbitMq.QUORUM)
+                        ? RabbitMq.CLASSIC
+                        : RabbitMq.QUORUM,
+                1.5);
         report.target(DRAIN, CamelSql.NAME, 3);
         report.target(DRAIN, DbScheduler.NAME, 5);
         report.target(DRAIN, PlainJdbc.NAME, 0.75);
@@ -51,7 +66,8 @@ final class PeerRaces {
         }
     }
 
-    static Lab.Trial trial(Lab lab, DatabaseServer server, int fullCount, String suffix, Function<TestDatabase, Contender> open) {
+    static Lab.Trial trial(
+            Lab lab, DatabaseServer server, int fullCount, String suffix, Function<TestDatabase, Contender> open) {
         int count = lab.scaled(fullCount);
         return () -> {
             try (TestDatabase database = new TestDatabase(server);

@@ -1,6 +1,14 @@
 package io.mysqlqueue.bench;
 
+import io.mysqlqueue.testing.RabbitBroker;
+import java.util.Map;
+import java.util.UUID;
 import java.util.function.Consumer;
+import org.apache.camel.CamelContext;
+import org.apache.camel.Endpoint;
+import org.apache.camel.ProducerTemplate;
+import org.apache.camel.builder.RouteBuilder;
+import org.apache.camel.impl.DefaultCamelContext;
 import org.springframework.amqp.core.Queue;
 import org.springframework.amqp.rabbit.connection.CachingConnectionFactory;
 import org.springframework.amqp.rabbit.core.RabbitAdmin;
@@ -23,7 +31,8 @@ final class RabbitMq implements Contender {
         context.getRegistry().bind("connectionFactory", connections);
         context.start();
         producer = context.createProducerTemplate();
-        exchange = context.getEndpoint("spring-rabbitmq:default?confirm=enabled&confirmTimeout=60000&routingKey=" + queue);
+        exchange =
+                context.getEndpoint("spring-rabbitmq:default?confirm=enabled&confirmTimeout=60000&routingKey=" + queue);
     }
 
     @Override
@@ -33,9 +42,11 @@ final class RabbitMq implements Contender {
 
     @Override
     public void startConsuming(Consumer<String> worker) throws Exception {
-        RouteBuilder.addRoutes(context, routes -> routes.from(
-                        "spring-rabbitmq:default?autoDeclare=false&concurrentConsumers=" + WORKERS + "&queues=" + queue)
-                .process(message -> worker.accept(message.getMessage().getBody(String.class))));
+        RouteBuilder.addRoutes(
+                context,
+                routes -> routes.from("spring-rabbitmq:default?autoDeclare=false&concurrentConsumers=" + WORKERS
+                                + "&queues=" + queue)
+                        .process(message -> worker.accept(message.getMessage().getBody(String.class))));
     }
 
     @Override

@@ -1,5 +1,15 @@
 package io.mysqlqueue.bench;
 
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Function;
 
 /** A run's samples, its ratios against their targets, and its other figures. */
 final class Report {
@@ -41,7 +51,14 @@ final class Report {
     }
 
     void target(String work, String against, double ratio, double wanted) {
-        targets.add(String.format(Locale.ROOT, "| %s | %s | %.2f | %.2f | %s |", work, against, ratio, wanted, ratio >= wanted ? "met" : "**missed**"));
+        targets.add(String.format(
+                Locale.ROOT,
+                "| %s | %s | %.2f | %.2f | %s |",
+                work,
+                against,
+                ratio,
+                wanted,
+                ratio >= wanted ? "met" : "**missed**"));
     }
 
     @SuppressWarnings("AnnotateFormatMethod") // the annotation is not on the class path
@@ -66,7 +83,9 @@ final class Report {
                         median(work, contender, Sample::commits)));
             }
         }
-        return table("| Work | System | Median /s | Spread | Statements each | Commits each |\n|---|---|--:|--:|--:|--:|", rates)
+        return table(
+                        "| Work | System | Median /s | Spread | Statements each | Commits each |\n|---|---|--:|--:|--:|--:|",
+                        rates)
                 + table("| Work | Against | Ratio | Target | |\n|---|---|--:|--:|---|", targets)
                 + table("| Figure | |\n|---|---|", facts);
     }
@@ -77,7 +96,10 @@ final class Report {
     }
 
     private List<Double> values(String work, String contender, Function<Sample, Double> value) {
-        return requireNonNull(requireNonNull(samples.get(work)).get(contender)).stream().map(value).sorted().toList();
+        return requireNonNull(requireNonNull(samples.get(work)).get(contender)).stream()
+                .map(value)
+                .sorted()
+                .toList();
     }
 
     private static String table(String head, List<String> rows) {

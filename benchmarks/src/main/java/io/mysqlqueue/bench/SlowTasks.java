@@ -1,5 +1,12 @@
 package io.mysqlqueue.bench;
 
+import io.mysqlqueue.testing.TestDatabase;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+
 /** Tasks of 100 ms on three nodes: whether the workers are kept busy, and whether any node hoards. */
 final class SlowTasks {
     private static final Duration TASK = Duration.ofMillis(100);

@@ -1,14 +1,21 @@
 package io.mysqlqueue.bench;
 
+import io.mysqlqueue.testing.TestDatabase;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import javax.sql.DataSource;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.integration.jdbc.store.JdbcChannelMessageStore;
 import org.springframework.integration.jdbc.store.channel.MySqlChannelMessageStoreQueryProvider;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.init.ResourceDatabasePopulator;
 import org.springframework.messaging.Message;
 import org.springframework.messaging.support.GenericMessage;
 import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** Spring Integration's JDBC channel store, polled in transactions as its transactional poller does. */
 final class SpringIntegration implements Contender {
@@ -21,7 +28,8 @@ final class SpringIntegration implements Contender {
 
     SpringIntegration(TestDatabase database) {
         DataSource pool = Contender.tunedPool(database);
-        new ResourceDatabasePopulator(new ClassPathResource("org/springframework/integration/jdbc/schema-mysql.sql")).execute(pool);
+        new ResourceDatabasePopulator(new ClassPathResource("org/springframework/integration/jdbc/schema-mysql.sql"))
+                .execute(pool);
         store = new JdbcChannelMessageStore(pool);
         store.setChannelMessageStoreQueryProvider(new MySqlChannelMessageStoreQueryProvider());
         store.afterPropertiesSet();

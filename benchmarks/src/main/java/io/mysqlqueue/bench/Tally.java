@@ -1,6 +1,9 @@
 package io.mysqlqueue.bench;
 
+import java.time.Duration;
 import java.util.BitSet;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /** Makes numbered 256-byte bodies, and checks that each arrives. */
 final class Tally {

@@ -1,7 +1,15 @@
 package io.mysqlqueue.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class BenchTest {
@@ -13,8 +21,18 @@ class BenchTest {
 
         Bench.run(List.of("--smoke", "--chart=" + chart), new PrintStream(report, true, UTF_8), System.err);
 
-        List<String> systems = List.of("mysqlqueue", "camel-sql", "db-scheduler", "Spring Integration", "RabbitMQ classic", "RabbitMQ quorum", "plain JDBC");
-        assertThat(report.toString(UTF_8)).contains(systems).contains("Drain of 2 million", "two JVMs", "100 idle queues").doesNotContain("NaN");
+        List<String> systems = List.of(
+                "mysqlqueue",
+                "camel-sql",
+                "db-scheduler",
+                "Spring Integration",
+                "RabbitMQ classic",
+                "RabbitMQ quorum",
+                "plain JDBC");
+        assertThat(report.toString(UTF_8))
+                .contains(systems)
+                .contains("Drain of 2 million", "two JVMs", "100 idle queues")
+                .doesNotContain("NaN");
         assertThat(chart).content().contains(systems);
     }
 

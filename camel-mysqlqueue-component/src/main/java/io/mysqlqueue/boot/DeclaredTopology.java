@@ -1,5 +1,8 @@
 package io.mysqlqueue.boot;
 
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.camel.CamelContext;
 import org.apache.camel.spring.boot.CamelContextConfiguration;
 import org.apache.camel.support.service.ServiceHelper;
 import org.apache.camel.util.StringHelper;
@@ -7,8 +10,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 
 /** The queues and exchanges in an application's properties. Each takes the declaring options of its URI. */
 record DeclaredTopology(
-        @DefaultValue Map<String, Map<String, String>> exchanges, @DefaultValue Map<String, Map<String, String>> queues)
-        implements CamelContextConfiguration {
+        @DefaultValue Map<String, Map<String, String>> exchanges,
+        @DefaultValue Map<String, Map<String, String>> queues) implements CamelContextConfiguration {
 
     @Override
     public void beforeApplicationStart(CamelContext context) {
@@ -21,7 +24,8 @@ record DeclaredTopology(
 
     private static void declare(CamelContext context, String path, Map<String, String> options) {
         Map<String, Object> parameters = new TreeMap<>();
-        options.forEach((key, value) -> parameters.put(key.startsWith("arg.") ? key : StringHelper.dashToCamelCase(key), value));
+        options.forEach((key, value) ->
+                parameters.put(key.startsWith("arg.") ? key : StringHelper.dashToCamelCase(key), value));
         ServiceHelper.startService(context.getEndpoint(MySqlQueueAutoConfiguration.COMPONENT + ":" + path, parameters));
     }
 }

@@ -1,5 +1,12 @@
 package io.mysqlqueue.boot;
 
+import io.mysqlqueue.api.MySqlQueueAdmin;
+import io.mysqlqueue.bridge.ecos.EcosBridges;
+import io.mysqlqueue.bridge.rabbitmq.RabbitMqBridges;
+import io.mysqlqueue.camel.MySqlQueueComponent;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.camel.CamelContext;
 import org.apache.camel.spi.ComponentCustomizer;
 import org.apache.camel.spring.boot.CamelAutoConfiguration;
 import org.apache.camel.spring.boot.CamelContextConfiguration;
@@ -31,7 +38,8 @@ public class MySqlQueueAutoConfiguration {
                 Binder.get(environment)
                         .bind("camel.component." + name, Bindable.mapOf(String.class, String.class))
                         // An environment variable's POLL_INTERVAL arrives as poll.interval.
-                        .ifBound(bound -> bound.forEach((key, value) -> options.put(key.replaceAll("[.-]", ""), value)));
+                        .ifBound(
+                                bound -> bound.forEach((key, value) -> options.put(key.replaceAll("[.-]", ""), value)));
                 PropertyBindingSupport.build()
                         .withIgnoreCase(true)
                         .withMandatory(true)
@@ -53,7 +61,9 @@ public class MySqlQueueAutoConfiguration {
         return ProxyFactory.getProxy(MySqlQueueAdmin.class, new AbstractLazyCreationTargetSource() {
             @Override
             protected Object createObject() {
-                return context.getObject().getComponent(COMPONENT, MySqlQueueComponent.class).getAdmin();
+                return context.getObject()
+                        .getComponent(COMPONENT, MySqlQueueComponent.class)
+                        .getAdmin();
             }
         });
     }

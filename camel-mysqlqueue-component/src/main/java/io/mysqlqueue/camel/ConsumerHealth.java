@@ -24,7 +24,7 @@ final class ConsumerHealth extends AbstractHealthCheck {
         Subscription current = subscription.get();
         Throwable failure = current == null ? null : current.failure();
         // Whether a route should be running at all is for Camel's own route check to say.
-if (failure != null) {
+        if (failure != null) {
             result.down().message(String.valueOf(failure.getMessage())).error(failure);
         } else {
             result.up();

@@ -10,7 +10,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import javax.sql.DataSource;
 import org.apache.camel.Endpoint;
@@ -192,7 +192,8 @@ public class MySqlQueueComponent extends HealthCheckComponent {
         if (transactionManager != null) {
             candidates.add(transactionManager);
         } else {
-            Optional.ofNullable(getCamelContext().getRegistry().findSingleByType(PlatformTransactionManager.class)).ifPresent(candidates::add);
+            Optional.ofNullable(getCamelContext().getRegistry().findSingleByType(PlatformTransactionManager.class))
+                    .ifPresent(candidates::add);
             candidates.add(new DataSourceTransactionManager(requiredDataSource()));
         }
         return candidates.stream()

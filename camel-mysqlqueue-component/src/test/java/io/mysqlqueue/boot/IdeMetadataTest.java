@@ -1,9 +1,23 @@
 package io.mysqlqueue.boot;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mysqlqueue.internal.rules.TypedJson;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
 /** Boot's metadata is written from the catalog, so the two cannot drift apart. */
 class IdeMetadataTest {
     private static final Path FILE = Path.of("src/main/resources/META-INF/spring-configuration-metadata.json");
-    private static final String MAP = "java.util.Map<java.lang.String,java.util.Map<java.lang.String,java.lang.String>>";
+    private static final String MAP =
+            "java.util.Map<java.lang.String,java.util.Map<java.lang.String,java.lang.String>>";
 
     @Test
     void describesEveryComponentOption() throws IOException {
@@ -12,13 +26,18 @@ class IdeMetadataTest {
         ((Map<?, ?>) TypedJson.readMap(Files.readString(catalog)).get("componentProperties")).forEach((name, value) -> {
             Map<?, ?> option = (Map<?, ?>) value;
             properties.add(property(
-                    "camel.component.mysqlqueue." + name.toString().replaceAll("([A-Z])", "-$1").toLowerCase(Locale.ROOT),
+                    "camel.component.mysqlqueue."
+                            + name.toString().replaceAll("([A-Z])", "-$1").toLowerCase(Locale.ROOT),
                     option.get("type").equals("boolean") ? "java.lang.Boolean" : "java.lang.String",
                     option.get("defaultValue"),
-                    option.get("description").toString().replaceAll("(?<=\\.) (Important|By starting|This can be used).*", "")));
+                    option.get("description")
+                            .toString()
+                            .replaceAll("(?<=\\.) (Important|By starting|This can be used).*", "")));
         });
-        properties.add(property("mysqlqueue.exchanges", MAP, null, "Exchanges to declare at start, each with the options of its URI."));
-        properties.add(property("mysqlqueue.queues", MAP, null, "Queues to declare at start, each with the options of its URI."));
+        properties.add(property(
+                "mysqlqueue.exchanges", MAP, null, "Exchanges to declare at start, each with the options of its URI."));
+        properties.add(property(
+                "mysqlqueue.queues", MAP, null, "Queues to declare at start, each with the options of its URI."));
         String expected = "{\"properties\": [\n  " + String.join(",\n  ", properties) + "\n]}\n";
         if (System.getProperty("mysqlqueue.updateDocs") != null) {
             Files.writeString(FILE, expected);

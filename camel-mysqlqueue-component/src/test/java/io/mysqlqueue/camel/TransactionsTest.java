@@ -30,9 +30,10 @@ import org.junit.jupiter.api.Test;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
-import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 class TransactionsTest extends QueueTestSupport {
 
@@ -91,18 +92,19 @@ class TransactionsTest extends QueueTestSupport {
         DataSource manual = database.newPool(config -> config.setAutoCommit(false));
         ProducerTemplate sender = node(manual, c -> {}).createProducerTemplate();
 
-        new TransactionTemplate(new DataSourceTransactionManager(manual)).executeWithoutResult(status ->
-            TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
-                @Override
-                public void afterCommit() {
-                    sender.sendBody("mysqlqueue:q", "after commit");
-                }
+        new TransactionTemplate(new DataSourceTransactionManager(manual))
+                .executeWithoutResult(status ->
+                        TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                            @Override
+                            public void afterCommit() {
+                                sender.sendBody("mysqlqueue:q", "after commit");
+                            }
 
-                @Override
-                public void afterCompletion(int outcome) {
-                    sender.sendBody("mysqlqueue:q", "after completion");
-                }
-            }));
+                            @Override
+                            public void afterCompletion(int outcome) {
+                                sender.sendBody("mysqlqueue:q", "after completion");
+                            }
+                        }));
 
         assertThat(drain("q")).containsExactly("after commit", "after completion");
     }

@@ -1,36 +1,44 @@
 package io.mysqlqueue.examples;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import java.nio.file.Files;
+
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import java.io.UncheckedIOException;
+
 /** Keeps the manual true to the code. */
 class ManualTest {
     private static final Path ROOT = Path.of(System.getProperty("mysqlqueue.root"));
-    private static final Pattern SNIPPET = Pattern.compile("(?ms)^ *```(?:java|xml|yaml|properties|sql|php)\\n(.*?)^ *```");
+    private static final Pattern SNIPPET =
+            Pattern.compile("(?ms)^ *```(?:java|xml|yaml|properties|sql|php)\\n(.*?)^ *```");
     private static final Pattern LINK = Pattern.compile("]\\((?!https?:)([^)#]+)[^)]*\\)");
 
     @Test
     void everySnippetStandsInCodeThatTestsRun() throws IOException {
-        List<String> sources = files(path -> path.matches(".*(^|/)src/.*\\.(java|xml|yaml|properties|sql|php)|examples/.+/pom\\.xml")).stream()
+        List<String> sources = files(path ->
+                        path.matches(".*(^|/)src/.*\\.(java|xml|yaml|properties|sql|php)|examples/.+/pom\\.xml"))
+                .stream()
                 .map(file -> squeezed(read(file)))
                 .toList();
 
         assertThat(matches(SNIPPET))
                 .isNotEmpty()
-                .allMatch(snippet -> sources.stream().anyMatch(source -> source.contains(squeezed(snippet.getValue()))));
+                .allMatch(
+                        snippet -> sources.stream().anyMatch(source -> source.contains(squeezed(snippet.getValue()))));
     }
 
     @Test
     void everyLinkLeadsToAFile() throws IOException {
-        assertThat(matches(LINK)).isNotEmpty().allMatch(link -> Files.exists(link.getKey().resolveSibling(link.getValue())));
+        assertThat(matches(LINK))
+                .isNotEmpty()
+                .allMatch(link -> Files.exists(link.getKey().resolveSibling(link.getValue())));
     }
 
     @Test

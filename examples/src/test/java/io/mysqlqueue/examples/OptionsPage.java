@@ -1,11 +1,12 @@
 package io.mysqlqueue.examples;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
-import java.util.function.Predicate;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.apache.camel.util.json.JsonObject;
 import org.apache.camel.util.json.Jsoner;
 
@@ -37,7 +38,8 @@ final class OptionsPage {
 
     static String render() throws IOException {
         JsonObject catalog;
-        try (InputStream json = OptionsPage.class.getResourceAsStream("/META-INF/io/mysqlqueue/camel/mysqlqueue.json")) {
+        try (InputStream json =
+                OptionsPage.class.getResourceAsStream("/META-INF/io/mysqlqueue/camel/mysqlqueue.json")) {
             catalog = Jsoner.deserialize(new String(json.readAllBytes(), UTF_8), new JsonObject());
         }
         JsonObject endpoint = catalog.getMap("properties");
@@ -52,7 +54,8 @@ final class OptionsPage {
     }
 
     private static String options(String title, JsonObject options, Predicate<String> wanted) {
-        return "\n## " + title + "\n\n| Option | Default | Meaning |\n|---|---|---|\n" + rows(options, wanted, "defaultValue");
+        return "\n## " + title + "\n\n| Option | Default | Meaning |\n|---|---|---|\n"
+                + rows(options, wanted, "defaultValue");
     }
 
     private static String rows(JsonObject entries, Predicate<String> wanted, String middle) {
@@ -60,11 +63,15 @@ final class OptionsPage {
         entries.forEach((name, value) -> {
             JsonObject entry = (JsonObject) value;
             if (!STANDARD.contains(name) && wanted.test(entry.getStringOrDefault("label", ""))) {
-                rows.append("| `%s` | %s | %s%s |\n".formatted(
-                        entry.containsKey("prefix") ? entry.get("prefix") + "*" : name,
-                        entry.containsKey(middle) ? "`" + entry.get(middle) + "`" : "",
-                        entry.get("description"),
-                        entry.containsKey("enum") ? " One of " + String.join(", ", entry.<List<String>>getCollection("enum")) + "." : ""));
+                rows.append("| `%s` | %s | %s%s |\n"
+                        .formatted(
+                                entry.containsKey("prefix") ? entry.get("prefix") + "*" : name,
+                                entry.containsKey(middle) ? "`" + entry.get(middle) + "`" : "",
+                                entry.get("description"),
+                                entry.containsKey("enum")
+                                        ? " One of " + String.join(", ", entry.<List<String>>getCollection("enum"))
+                                                + "."
+                                        : ""));
             }
         });
         return rows.toString();

@@ -1,5 +1,7 @@
 package io.mysqlqueue.testing;
 
+import java.io.IOException;
+
 /** Runs a command with MYSQLQUEUE_URL, MYSQLQUEUE_USER and MYSQLQUEUE_PASSWORD naming a throw-away database. */
 public final class WithDatabase {
     private WithDatabase() {}

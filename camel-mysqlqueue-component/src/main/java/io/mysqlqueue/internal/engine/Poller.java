@@ -2,6 +2,7 @@ package io.mysqlqueue.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mysqlqueue.api.MySqlQueueException;
 import io.mysqlqueue.internal.rules.RetryPolicy;
 import io.mysqlqueue.internal.store.QueueRow;
 import java.time.Duration;

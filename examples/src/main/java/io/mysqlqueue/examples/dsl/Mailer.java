@@ -1,5 +1,11 @@
 package io.mysqlqueue.examples.dsl;
 
+import static java.util.Objects.requireNonNull;
+
+import io.mysqlqueue.camel.MySqlQueueConstants;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import org.apache.camel.Body;
 import org.apache.camel.Header;
 

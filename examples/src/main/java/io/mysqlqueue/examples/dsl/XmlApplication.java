@@ -1,5 +1,9 @@
 package io.mysqlqueue.examples.dsl;
 
+import com.zaxxer.hikari.HikariDataSource;
+import io.mysqlqueue.testing.TestDatabase;
+import javax.sql.DataSource;
+import org.apache.camel.ProducerTemplate;
 import org.springframework.context.support.GenericXmlApplicationContext;
 
 /** Spring with welcome.xml. Run it with {@code bin/example xml}. */

@@ -1,5 +1,8 @@
 package io.mysqlqueue.examples.dsl;
 
+import com.zaxxer.hikari.HikariDataSource;
+import io.mysqlqueue.testing.TestDatabase;
+import javax.sql.DataSource;
 import org.apache.camel.main.Main;
 
 /** camel-main with welcome.yaml. Run it with {@code bin/example yaml}. */

@@ -1,6 +1,16 @@
 package io.mysqlqueue.examples.dsl;
 
-import static org.awaitility.Awaitility.await;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mysqlqueue.testing.ChildJvm;
+import io.mysqlqueue.testing.TestDatabase;
+import java.io.IOException;
+import org.apache.camel.CamelContext;
+import org.apache.camel.impl.DefaultCamelContext;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Nothing here configures the component: each host finds it, and gives it the application's DataSource. */
 class WelcomeTest {
@@ -25,7 +35,9 @@ class WelcomeTest {
             context.createProducerTemplate().sendBody("direct:signUp", "ann@example.org");
             assertThat(mailer.awaitMail()).isEqualTo(MAIL);
 
-            database.jdbc().update("INSERT INTO mysqlqueue_task (worker, params) VALUES ('member.welcome', 'bob@example.org')");
+            database.jdbc()
+                    .update(
+                            "INSERT INTO mysqlqueue_task (worker, params) VALUES ('member.welcome', 'bob@example.org')");
             assertThat(mailer.awaitMail()).startsWith("Mail to bob@example.org");
         }
         assertDoneWithOneDayTtl();
@@ -42,7 +54,8 @@ class WelcomeTest {
     }
 
     private void assertDoneWithOneDayTtl() {
-        assertThat(database.jdbc().queryForList("SELECT * FROM mysqlqueue_task")).isEmpty();
+        assertThat(database.jdbc().queryForList("SELECT * FROM mysqlqueue_task"))
+                .isEmpty();
         assertThat(database.jdbc().queryForList("SELECT arguments FROM mysqlqueue_queue", String.class))
                 .singleElement()
                 .asString()

@@ -1,6 +1,8 @@
 package io.mysqlqueue.examples.boot;
 
 import jakarta.persistence.EntityManager;
+import java.util.List;
+import org.apache.camel.ProducerTemplate;
 import org.springframework.stereotype.Service;
 import org.springframework.transaction.annotation.Transactional;
 
@@ -24,6 +26,7 @@ class Checkout {
     }
 
     List<String> shipped() {
-        return entities.createQuery("SELECT p.item FROM Purchase p WHERE p.shipped", String.class).getResultList();
+        return entities.createQuery("SELECT p.item FROM Purchase p WHERE p.shipped", String.class)
+                .getResultList();
     }
 }

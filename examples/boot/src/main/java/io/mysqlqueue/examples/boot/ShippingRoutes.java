@@ -1,6 +1,8 @@
 package io.mysqlqueue.examples.boot;
 
+import io.mysqlqueue.camel.MySqlQueueConstants;
 import jakarta.persistence.EntityManager;
+import org.apache.camel.builder.RouteBuilder;
 import org.springframework.stereotype.Component;
 
 @Component

@@ -1,5 +1,10 @@
 package io.mysqlqueue.examples.boot;
 
+import io.mysqlqueue.api.MySqlQueueAdmin;
+import io.mysqlqueue.api.Task;
+import io.mysqlqueue.api.TaskFilter;
+import java.util.ArrayList;
+import java.util.List;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.context.ApplicationContext;
@@ -34,7 +39,9 @@ public class ShopApplication {
         }
         lines.add("shipped: " + checkout.shipped());
         for (Task task : admin.listTasks(TaskFilter.all(), 10)) {
-            lines.add("in %s: %s, %s".formatted(task.queue(), admin.getTask(task.id()).orElseThrow().body(), task.error()));
+            lines.add("in %s: %s, %s"
+                    .formatted(
+                            task.queue(), admin.getTask(task.id()).orElseThrow().body(), task.error()));
         }
         return lines;
     }
