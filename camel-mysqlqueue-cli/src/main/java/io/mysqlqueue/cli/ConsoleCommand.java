@@ -42,6 +42,7 @@ final class ConsoleCommand extends Subcommand {
                 new WebConsole.Options(port, secret, readOnly, database().name()))) {
             String address = console.address() + (given != null ? "" : "#token=" + secret);
             print(Map.of("url", address), "The %sconsole is at %s".formatted(readOnly ? "read-only " : "", address));
+            terminal().out().flush();
             new CountDownLatch(1).await();
         } catch (IOException e) {
             throw new Failure(

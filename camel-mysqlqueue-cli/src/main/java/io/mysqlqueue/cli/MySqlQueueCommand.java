@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.AutoComplete;
@@ -104,7 +105,7 @@ public final class MySqlQueueCommand {
         System.exit(run(
                 new Terminal(
                         System.in,
-                        new PrintWriter(new FileOutputStream(FileDescriptor.out), true, UTF_8),
+                        new PrintWriter(new FileOutputStream(FileDescriptor.out), false, UTF_8),
                         new PrintWriter(new FileOutputStream(FileDescriptor.err), true, UTF_8),
                         System.getenv(),
                         System.console() != null),
@@ -159,24 +160,15 @@ public final class MySqlQueueCommand {
     }
 
     private int reportUsage(ParameterException wrong) {
-        String hint = "";
-        if (wrong instanceof CommandLine.UnmatchedArgumentException unmatched
-                && !unmatched.getSuggestions().isEmpty()) {
-            hint = " Did you mean %s?".formatted(unmatched.getSuggestions().get(0));
+        String message = String.valueOf(wrong.getMessage()).replaceAll("\\.$", "") + ".";
+        if (wrong instanceof CommandLine.UnmatchedArgumentException unmatched) {
+            // What follows a misspelt option may be a password.
+            String word = unmatched.getUnmatched().get(0).replaceAll("(?s)=.*|(?<=^-\\w).*", "");
+            List<String> similar = unmatched.getSuggestions();
+            message = "Unexpected '" + word + "'." + (similar.isEmpty() ? "" : " Did you mean " + similar.get(0) + "?");
         }
-        // What follows a misspelt option may be a password.
-        String message =
-                wrong instanceof CommandLine.UnmatchedArgumentException unmatched && unmatched.isUnknownOption()
-                        ? "Unknown option: '%s'"
-                                .formatted(unmatched.getUnmatched().get(0).replaceAll("(?s)=.*|(?<=^-\\w).*", ""))
-                        : String.valueOf(wrong.getMessage());
-        return report(
-                "%s.%s See '%s --help'."
-                        .formatted(
-                                message.replaceAll("\\.$", ""),
-                                hint,
-                                wrong.getCommandLine().getCommandSpec().qualifiedName()),
-                Failure.USAGE);
+        String command = wrong.getCommandLine().getCommandSpec().qualifiedName();
+        return report("%s See '%s --help'.".formatted(message, command), Failure.USAGE);
     }
 
     private int report(Exception failure) throws Exception {

@@ -28,6 +28,7 @@ record Terminal(
     }
 
     void note(String text) {
+        out.flush();
         err.println(Display.inert(text));
     }
 

@@ -41,6 +41,7 @@ class CommandLineTest extends CommandTestSupport {
                 run("status --user nobody --password hunter2"),
                 run("status --pasword=hunter2"),
                 run("status --pasword hunter2"),
+                run("stauts --pasword hunter2"),
                 run("status -phunter2"),
                 run("status --url " + url + (url.contains("?") ? "&" : "?") + "user=nobody&password=hunter2"),
                 run("status --url " + url.replace("//", "//nobody:hunter2@")),
