@@ -14,7 +14,7 @@ CREATE TABLE IF NOT EXISTS mysqlqueue_task (
   worker         VARCHAR(255) NOT NULL,
   cursor_id      VARCHAR(2048) NOT NULL DEFAULT '0',
   params         LONGBLOB NOT NULL,
-  runkey         VARCHAR(32) CHARACTER SET ascii NULL,
+  runkey         CHAR(32) CHARACTER SET ascii NOT NULL DEFAULT '', -- of one size, so a claim updates the row in place
   remaining      BIGINT NULL,
   errmsg         TEXT NULL,
   -- What any sender may set. Times are UTC; expiration is in milliseconds.
@@ -43,7 +43,7 @@ CREATE TABLE IF NOT EXISTS mysqlqueue_task (
   KEY sweep (worker, revision, expires_at, queue_id),
   KEY grouped (group_key, worker, queue_id),
   CONSTRAINT mysqlqueue_expiration_is_milliseconds
-    CHECK (expiration IS NULL OR (expiration REGEXP '^[+]?[0-9]+$' AND CAST(expiration AS SIGNED) <= 315360000000))
+    CHECK (expiration IS NULL OR (expiration REGEXP '^[+]?[0-9]+$' AND CAST(expiration AS DECIMAL(20)) <= 315360000000))
 ) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4
   /*!80017 COLLATE=utf8mb4_0900_bin */ /*M!100202 COLLATE=utf8mb4_nopad_bin */;
 

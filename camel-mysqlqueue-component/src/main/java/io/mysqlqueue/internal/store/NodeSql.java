@@ -67,6 +67,6 @@ public final class NodeSql {
     }
 
     private static Held held(ResultSet row, int number) throws SQLException {
-        return new Held(row.getLong(1), row.getString(2), requireNonNullElse(row.getString(3), ""));
+        return new Held(row.getLong(1), row.getString(2), row.getString(3));
     }
 }

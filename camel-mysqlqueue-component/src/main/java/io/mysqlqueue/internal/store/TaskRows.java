@@ -53,7 +53,7 @@ public final class TaskRows {
 
     /** Locks the rows that are still held under a runkey. */
     public static List<TaskRow> lockRunning(Sql sql, String runkey, List<Long> ids) {
-        return select(sql, ids, INLINE_BYTES, "AND COALESCE(runkey, '') = ? AND status = 'running' FOR UPDATE", runkey);
+        return select(sql, ids, INLINE_BYTES, "AND runkey = ? AND status = 'running' FOR UPDATE", runkey);
     }
 
     /** Locks those of a queue's rows that are still due and that no one else holds. */

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 public final class TransitionSql {
     private static final String MOVE = """
             UPDATE mysqlqueue_task FORCE INDEX (PRIMARY)
-               SET runkey = NULL, request = NULL, revision = 0, lane = 0, counted_bytes = NULL, %s
+               SET runkey = '', request = NULL, revision = 0, lane = 0, counted_bytes = NULL, %s
              WHERE queue_id IN (%s)""";
 
     private TransitionSql() {}
