@@ -55,6 +55,23 @@ class LifecycleTest extends QueueTestSupport {
     }
 
     @Test
+    void aTaskPrefetchedLaterDoesNotOvertakeOneThatIsGivenBack() throws Exception {
+        gate.release(100);
+        send("q?batch=true", numbered(102));
+        gatedRoute("q");
+        await().until(() -> started.size() == 101);
+        send("q?deliveryDelay=700ms", "102");
+
+        // The stuck task is let go at the moment when task 101 is back, and before the younger one would be.
+        await().until(() ->
+                tasks("q").stream().filter(task -> task.status() == HIBERNATE).anyMatch(task -> task.id() == 102));
+        gate.release(3);
+
+        awaitEmpty("q");
+        assertThat(started).isEqualTo(numbered(103));
+    }
+
+    @Test
     void aSuspendedRouteClaimsNothingUntilItIsResumed() throws Exception {
         gate.release(10);
         gatedRoute("q");

@@ -40,6 +40,7 @@ final class Prefetch {
 
     private List<Settlement> finished = new ArrayList<>();
     private long flushBy;
+    private boolean givingBack;
     private int busy;
     private int unsettled;
     private double meanNanos = Double.POSITIVE_INFINITY;
@@ -233,14 +234,17 @@ final class Prefetch {
     }
 
     private void collectOverdue(long now, boolean all) {
-        while (!ready.isEmpty() && (all || now - ready.element().claimedAt() > STALE)) {
+        boolean stale = !ready.isEmpty() && now - ready.element().claimedAt() > STALE;
+        if (stale) {
+            // The pace has changed. Until a task ends, nothing is claimed ahead.
+            meanNanos = Double.POSITIVE_INFINITY;
+        }
+        // Once one task is given back, so are all that were claimed after it, or they would overtake it.
+        while (!ready.isEmpty() && (all || stale || givingBack)) {
             Delivery unstarted = ready.remove();
             leave(unstarted);
             add(unstarted.release(), now);
-            if (!all) {
-                // The pace has changed. Until a task ends, nothing is claimed ahead.
-                meanNanos = Double.POSITIVE_INFINITY;
-            }
+            givingBack = true;
         }
         while (!paused.isEmpty() && (all || now - paused.element().until() >= 0)) {
             add(paused.remove().settlement(), now);
@@ -262,6 +266,7 @@ final class Prefetch {
     private List<Settlement> takeFinished() {
         List<Settlement> taken = finished;
         finished = new ArrayList<>();
+        givingBack = false;
         return taken;
     }
 
