@@ -63,6 +63,13 @@ public final class ConsumerOptions {
 
     ConsumerOptions() {}
 
+    void check(Destination destination) {
+        boolean anySet = !settings().equals(new ConsumerOptions().settings()) || transacted;
+        refuse(
+                anySet && destination.isExchange(),
+                "Consumer options have no effect on an exchange URI. Move them to the queue that is consumed.");
+    }
+
     ConsumerSettings settings() {
         refuse(
                 concurrentConsumers < 1 || concurrentConsumers > MOST,

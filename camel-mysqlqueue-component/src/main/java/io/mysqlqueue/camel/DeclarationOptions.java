@@ -81,7 +81,8 @@ public final class DeclarationOptions {
     @UriParam(
             label = "common,declaration",
             enums = "direct,fanout,topic,headers",
-            description = "The exchange's type. If unset, it is taken as it is, or created as direct.")
+            description =
+                    "The exchange's type. If unset, it is taken as it is, or created as direct. With alternateExchange, unset means direct.")
     private @Nullable String exchangeType;
 
     @UriParam(

@@ -56,8 +56,7 @@ final class EndpointDeclaration {
     }
 
     private void declareExchange(Declarations declarations, String name) {
-        String alternate = alternateExchange == null ? null : Destination.exchangeName(alternateExchange);
-        declarations.declareExchange(name, exchangeType, alternate);
+        declarations.declareExchange(name, exchangeType, alternateExchange);
     }
 
     private void bind(Declarations declarations) {
@@ -93,6 +92,17 @@ final class EndpointDeclaration {
         Set<String> keys = new TreeSet<>(options.getExchangeName() == null ? List.of() : bindingKeys());
         keys.add(destination.name());
         return keys;
+    }
+
+    private boolean missesDeadLetters() {
+        boolean boundByKey = options.getDeadLetterQueue() != null
+                && requireNonNull(queueArguments).deadLetterRoutingKey() == null
+                && deadLetterExchangeType != ExchangeType.FANOUT
+                && deadLetterExchangeType != ExchangeType.HEADERS;
+        return boundByKey
+                && exchangeType != null
+                && exchangeType != ExchangeType.DIRECT
+                && exchangeType != deadLetterExchangeType;
     }
 
     private String deadLetterExchange() {
@@ -134,6 +144,14 @@ final class EndpointDeclaration {
         refuse(
                 deadLetterExchangeType != null && deadLetterExchange().isEmpty(),
                 "deadLetterExchangeType has no effect without a deadLetterExchange. Set that, or remove it.");
+        refuse(
+                alternateExchange != null
+                        && Destination.exchangeName(alternateExchange).isEmpty(),
+                "The default exchange cannot be an alternate. Name another exchange, or remove the option.");
+        refuse(
+                missesDeadLetters(),
+                "Dead letters keep the routing key that brought them, so deadLetterQueue could not be bound for them all."
+                        + " Set deadLetterRoutingKey, or deadLetterExchangeType=fanout.");
         if (destination.isExchange()) {
             refuse(
                     describesQueue,

@@ -131,7 +131,7 @@ public class MySqlQueueEndpoint extends DefaultEndpoint implements BrowsableEndp
     protected void doStart() throws Exception {
         super.doStart();
         // Every option is checked before anything is declared.
-        consumerOptions.settings();
+        consumerOptions.check(target());
         producerOptions.check(target());
         new EndpointDeclaration(declaration, target()).apply(engine().declarations());
     }

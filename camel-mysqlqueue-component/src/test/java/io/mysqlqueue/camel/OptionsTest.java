@@ -42,6 +42,10 @@ class OptionsTest extends QueueTestSupport {
         mends.put("q?deadLetterRoutingKey=k", "x-dead-letter-exchange");
         mends.put("q?deadLetterQueue=d&deadLetterRoutingKey=k", "only one");
         mends.put("q?deadLetterExchangeType=topic", "deadLetterExchange");
+        mends.put(
+                "q?exchangeName=x&exchangeType=topic&deadLetterExchange=dlx&deadLetterQueue=d", "deadLetterRoutingKey");
+        mends.put("exchange:x?concurrentConsumers=4", "exchange URI");
+        mends.put("exchange:x?alternateExchange=default", "cannot be an alternate");
         mends.put("q?bindingKeys=k", "exchangeName");
         mends.put("q?autoDeclare=false&maxLength=1", "autoDeclare=false");
         mends.put("absent?autoDeclare=false", "does not exist");
