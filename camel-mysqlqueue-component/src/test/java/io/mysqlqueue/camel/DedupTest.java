@@ -140,6 +140,24 @@ class DedupTest extends QueueTestSupport {
     }
 
     @Test
+    void aCancelThatFindsNothingToDeleteHoldsUpNoOne() {
+        send(BY_BODY + "&batch=true", List.of("running", "gone"));
+        Exchange running = take("q");
+        drain("q");
+
+        transaction.executeWithoutResult(status -> {
+            assertThat(admin.cancel("q", "gone") || admin.cancel("q", "running"))
+                    .isFalse();
+            CompletableFuture.runAsync(() -> {
+                        send("other", "body");
+                        settle(running);
+                        assertThat(count("q")).isZero();
+                    })
+                    .join();
+        });
+    }
+
+    @Test
     void sixteenThreadsRacingOnTheSameKeysLeaveOneTaskForEach() throws Exception {
         drain("q");
         List<ProducerTemplate> nodes = List.of(template, node().createProducerTemplate());

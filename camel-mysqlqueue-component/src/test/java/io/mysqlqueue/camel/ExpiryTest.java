@@ -49,6 +49,20 @@ class ExpiryTest extends QueueTestSupport {
     }
 
     @Test
+    void aDueTimeAtEitherEndOfTheCalendarStopsNothing() {
+        admin.declareQueue("q", TO_DEAD.withMessageTtl(Duration.ofHours(1)).withMaxLength(9));
+        jdbc.update(
+                "INSERT IGNORE INTO mysqlqueue_task (worker, params, due_time) VALUES ('q', 'never', '9999-12-31 23:59:59'), ('q', 'zero', 0)");
+
+        send("q", "ordinary");
+
+        assertThat(drain("q")).containsExactly("ordinary");
+        await().until(() -> count("dead") == 1);
+        assertThat(admin.pauseTasks(TaskFilter.inQueue("q")) + admin.resumeTasks(TaskFilter.inQueue("q")))
+                .isEqualTo(2);
+    }
+
+    @Test
     void aConsumerNeverGetsATaskThatHasExpired() {
         admin.declareQueue("q", TO_DEAD.withMessageTtl(Duration.ofHours(1)));
         jdbc.update(

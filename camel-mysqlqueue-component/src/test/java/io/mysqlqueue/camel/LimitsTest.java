@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.zaxxer.hikari.HikariDataSource;
 import io.mysqlqueue.QueueTestSupport;
+import io.mysqlqueue.api.QueueArguments;
 import io.mysqlqueue.api.QueueFullException;
 import io.mysqlqueue.api.TaskFilter;
 import java.util.Collections;
@@ -57,6 +58,22 @@ class LimitsTest extends QueueTestSupport {
 
         assertThat(drain("q")).containsExactly("top", "over", "low");
         assertThat(drain("flat")).containsExactly("low", "top", "over");
+    }
+
+    @Test
+    void aTaskSentWhileItsPriorityQueueIsReplacedStillRuns() {
+        drain("q?maxPriority=5");
+
+        transaction.executeWithoutResult(status -> {
+            send("q?priority=5", "body");
+            CompletableFuture.runAsync(() -> {
+                        admin.deleteQueue("q");
+                        admin.declareQueue("q", QueueArguments.NONE);
+                    })
+                    .join();
+        });
+
+        assertThat(take("q").getMessage().getBody()).isEqualTo("body");
     }
 
     @Test

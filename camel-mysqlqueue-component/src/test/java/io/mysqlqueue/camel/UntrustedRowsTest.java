@@ -102,7 +102,7 @@ class UntrustedRowsTest extends QueueTestSupport {
 
     @Test
     void aPlainInsertWithAnUnreadableExpirationIsRefused() {
-        for (String expiration : List.of("soon", "30s", "-1", "999999999999999")) {
+        for (String expiration : List.of("soon", "30s", "-1", "999999999999999", "18446744073709551615")) {
             assertThatThrownBy(() -> jdbc.update(
                             "INSERT INTO mysqlqueue_task (worker, params, expiration) VALUES ('q', '', ?)", expiration))
                     .hasRootCauseInstanceOf(SQLException.class);

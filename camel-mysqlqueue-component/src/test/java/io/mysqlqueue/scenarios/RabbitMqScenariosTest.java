@@ -135,6 +135,7 @@ class RabbitMqScenariosTest {
                     false);
         }
         List<Scenario> scenarios = read(resource("scenarios.json"), false);
+        scenarios.addAll(read(resource("more.json"), false));
         scenarios.addAll(read(resource("differences.json"), true));
         scenarios.addAll(read(resource("defects-3.10.json"), true));
         return scenarios;

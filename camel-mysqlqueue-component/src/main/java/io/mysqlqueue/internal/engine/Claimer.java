@@ -76,7 +76,11 @@ final class Claimer {
 
     private Claim claim(Sql sql, QueueRow queue, Scan scan, Demand demand) {
         QueueLock lock = QueueLock.take(sql, queue, core);
-        lock.file();
+        if (queue.revision() > 0) {
+            lock.file();
+        }
+        // A task that has come back to a full queue is its head, and must be dropped rather than run.
+        lock.trim();
         Integer maxConcurrency = queue.arguments().maxConcurrency();
         int wanted = maxConcurrency == null
                 ? demand.tasks()

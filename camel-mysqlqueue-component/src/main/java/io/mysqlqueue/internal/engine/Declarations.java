@@ -70,9 +70,7 @@ public final class Declarations {
         return (sql, version) -> {
             QueueRow present = TopologySql.queue(sql, name).orElse(null);
             if (present == null) {
-                // Tasks left by an earlier queue of this name may sit in lanes that this one lacks.
-                long revision = TopologySql.hasFiledTasks(sql, name) ? version : 0;
-                QueueRow implicit = new QueueRow(name, QueueArguments.NONE, true, false, revision);
+                QueueRow implicit = QueueRow.undeclared(name);
                 TopologySql.saveQueue(sql, arguments == null ? implicit : revised(implicit, arguments, version));
                 LengthSql.create(sql, name);
                 return true;

@@ -50,7 +50,7 @@ final class QueueExpiry {
         declarations.removeQueue(name, sql -> hasExpired(sql, name)).ifPresent(lastId -> {
             long removed = tasks.clearExpiredQueue(name, lastId);
             declarations.forgetQueue(name);
-            LOG.info("Queue '{}' expired with {} waiting task(s)", name, removed);
+            LOG.info("Queue '{}' expired with {} task(s)", name, removed);
         });
     }
 

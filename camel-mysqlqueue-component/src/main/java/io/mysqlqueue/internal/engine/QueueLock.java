@@ -55,9 +55,6 @@ final class QueueLock {
      * queue's arguments. Returns whether there may be more.
      */
     boolean file() {
-        if (queue.revision() == 0) {
-            return false;
-        }
         List<Long> unfiled = SweepSql.unfiled(sql, queue, Batches.SIZE);
         List<TaskRow> rows = TaskRows.tryLock(sql, unfiled);
         if (rows.isEmpty()) {

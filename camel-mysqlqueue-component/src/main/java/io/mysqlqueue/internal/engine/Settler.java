@@ -188,6 +188,7 @@ final class Settler {
                 deleted.add(row);
                 continue;
             }
+            signals.returned(sql, row);
             Death death = null;
             if (settlement.outcome() instanceof Outcome.Release) {
                 released.add(row.id());

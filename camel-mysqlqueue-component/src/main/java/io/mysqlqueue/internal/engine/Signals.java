@@ -2,6 +2,7 @@ package io.mysqlqueue.internal.engine;
 
 import io.mysqlqueue.internal.store.Position;
 import io.mysqlqueue.internal.store.Sql;
+import io.mysqlqueue.internal.store.TaskRow;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -57,6 +58,13 @@ final class Signals {
     /** Announces, once the work commits, that a task has an expiration of its own. */
     void timed(Sql sql, String queue) {
         sql.afterCommit(() -> timed.add(queue));
+    }
+
+    /** Announces a task that waits again, if the sweeper must watch its expiration. */
+    void returned(Sql sql, TaskRow row) {
+        if (row.envelope().expiration() != null) {
+            timed(sql, row.queue());
+        }
     }
 
     /** Returns the queues announced by {@link #timed} since the last call. */

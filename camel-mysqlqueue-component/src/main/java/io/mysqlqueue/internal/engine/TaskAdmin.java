@@ -81,6 +81,7 @@ final class TaskAdmin {
             List<TaskRow> paused = only(rows, row -> row.status() == PAUSED);
             List<TaskRow> pausing = only(rows, row -> row.request() == TaskRow.Request.PAUSE);
             TransitionSql.resume(sql, TaskRow.ids(paused));
+            paused.forEach(row -> core.signals().returned(sql, row));
             TransitionSql.request(sql, TaskRow.ids(pausing), TaskRow.Request.NONE);
             paused.forEach(row -> core.signals().due(sql, row.queue(), row.before()));
             return paused.size() + pausing.size();
@@ -95,6 +96,7 @@ final class TaskAdmin {
                     row -> core.signals().due(sql, row.queue(), core.signals().fromNow()));
             uncount(sql, failed);
             TransitionSql.restart(sql, TaskRow.ids(failed));
+            failed.forEach(row -> core.signals().returned(sql, row));
             return failed.size();
         });
     }
@@ -112,10 +114,10 @@ final class TaskAdmin {
         each(own, TaskFilter.inQueue(queue), lastId, this::delete);
     }
 
-    /** Deletes the waiting tasks that an expired queue had, but for those that have failed before. */
+    /** Deletes the waiting and held tasks that an expired queue had, but for those that have failed before. */
     long clearExpiredQueue(String queue, long lastId) {
-        return each(own, TaskFilter.inQueue(queue).status(HIBERNATE, BLOCKED), lastId, (sql, rows) -> {
-            for (TaskRow row : only(rows, task -> task.history().hasFailed())) {
+        return each(own, TaskFilter.inQueue(queue).status(HIBERNATE, BLOCKED, RUNNING), lastId, (sql, rows) -> {
+            for (TaskRow row : only(rows, task -> task.history().hasFailed() && task.status() != RUNNING)) {
                 uncount(sql, List.of(row));
                 String error = "Its queue expired. Last error: " + row.history().error();
                 TransitionSql.fail(sql, List.of(row.id()), Texts.error(error), false);
@@ -125,16 +127,13 @@ final class TaskAdmin {
     }
 
     boolean cancel(String queue, String dedupKey) {
+        Predicate<TaskRow> cancellable =
+                row -> row.status() != RUNNING && row.queue().equals(queue) && dedupKey.equals(row.dedupKey());
         return joinOrOwn.run(sql -> {
-            List<TaskRow> rows = TaskRows.lock(sql, DedupSql.winner(sql, new DedupSql.QueueKey(queue, dedupKey)));
-            return delete(
-                            sql,
-                            only(
-                                    rows,
-                                    row -> row.status() != RUNNING
-                                            && row.queue().equals(queue)
-                                            && dedupKey.equals(row.dedupKey())))
-                    > 0;
+            // Locking a running task would hold up its consumer. Locking an id that is gone would, at REPEATABLE READ,
+            // lock the gap that it left, which may be where every send inserts.
+            List<TaskRow> seen = TaskRows.read(sql, DedupSql.winner(sql, new DedupSql.QueueKey(queue, dedupKey)));
+            return delete(sql, only(TaskRows.lock(sql, TaskRow.ids(only(seen, cancellable))), cancellable)) > 0;
         });
     }
 

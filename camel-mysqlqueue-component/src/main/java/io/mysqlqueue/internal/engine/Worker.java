@@ -46,6 +46,10 @@ final class Worker implements Runnable {
     /** Interrupts the step, once, if it has run for longer than this. */
     synchronized void interruptIfOverdue(Duration timeout) {
         if (current != null && System.nanoTime() - startedAt > timeout.toNanos()) {
+            LOG.warn(
+                    "Task {} has run past its taskTimeout of {} ms, and is interrupted",
+                    current.row().id(),
+                    timeout.toMillis());
             current.timedOut(timeout);
             interrupt();
         }

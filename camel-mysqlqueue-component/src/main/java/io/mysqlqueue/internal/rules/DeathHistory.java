@@ -45,7 +45,7 @@ public final class DeathHistory {
 
         Map<String, @Nullable Object> result = new LinkedHashMap<>(headers);
         result.put(DEATHS, history);
-        boolean first = !result.containsKey("x-first-death-queue");
+        boolean first = !headers.containsKey(DEATHS);
         for (String prefix : first ? List.of("x-first-death-", "x-last-death-") : List.of("x-last-death-")) {
             result.put(prefix + "queue", queue);
             result.put(prefix + "reason", reason.toString());

@@ -34,7 +34,11 @@ public final class Router {
                 .collect(Collectors.groupingBy(Binding::exchange));
         for (ExchangeDefinition exchange : topology.exchanges()) {
             Matching matching = matching(exchange.type(), bindings.getOrDefault(exchange.name(), List.of()));
-            exchanges.put(exchange.name(), new Routes(matching, exchange.alternateExchange()));
+            // As in RabbitMQ, the default exchange is no alternate.
+            exchanges.put(
+                    exchange.name(),
+                    new Routes(
+                            matching, "".equals(exchange.alternateExchange()) ? null : exchange.alternateExchange()));
         }
     }
 

@@ -1,7 +1,6 @@
 package io.mysqlqueue.internal.store;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import io.mysqlqueue.internal.rules.TypedJson;
 import java.sql.ResultSet;

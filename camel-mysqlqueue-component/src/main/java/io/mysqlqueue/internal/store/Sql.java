@@ -20,7 +20,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.RowMapper;
-import org.springframework.jdbc.support.JdbcUtils;
 
 /**
  * One unit of work on one connection. Statements name their tables with the default prefix, which is swapped for the
@@ -175,7 +174,8 @@ public final class Sql {
     }
 
     static @Nullable Long nullableLong(ResultSet row, int column) throws SQLException {
-        return (Long) JdbcUtils.getResultSetValue(row, column, Long.class);
+        long value = row.getLong(column);
+        return row.wasNull() ? null : value;
     }
 
     private static PreparedStatement bind(PreparedStatement prepared, @Nullable Object... arguments)

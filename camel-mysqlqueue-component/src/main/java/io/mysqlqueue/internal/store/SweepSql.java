@@ -23,12 +23,10 @@ public final class SweepSql {
                       WHERE worker = ? AND revision = ? AND expires_at <= UTC_TIMESTAMP(6) + INTERVAL ? MICROSECOND
                         AND status IN ('hibernate', 'blocked') LIMIT 1)""");
             arguments.addAll(List.of(queue.name(), queue.revision(), Sql.micros(within)));
-            if (queue.revision() > 0) {
-                probes.add("""
-                        (SELECT worker FROM mysqlqueue_task FORCE INDEX (sweep)
-                          WHERE worker = ? AND revision < ? LIMIT 1)""");
-                arguments.addAll(List.of(queue.name(), queue.revision()));
-            }
+            probes.add("""
+                    (SELECT worker FROM mysqlqueue_task FORCE INDEX (sweep)
+                      WHERE worker = ? AND %s LIMIT 1)""".formatted(outdated(queue)));
+            arguments.add(queue.name());
             if (queue.dropsHead()) {
                 probes.add("""
                         (SELECT worker FROM mysqlqueue_length
@@ -44,10 +42,13 @@ public final class SweepSql {
     public static List<Long> unfiled(Sql sql, QueueRow queue, int limit) {
         return sql.queryLongs("""
                 SELECT queue_id FROM mysqlqueue_task FORCE INDEX (sweep)
-                 WHERE worker = ? AND revision < ? ORDER BY revision, expires_at, queue_id LIMIT ?""", queue.name(), queue.revision(), limit);
+                 WHERE worker = ? AND %s ORDER BY revision, expires_at, queue_id LIMIT ?""".formatted(outdated(queue)), queue.name(), limit);
     }
 
-    /** Sets the lane, deadline and counted size of locked rows from the queue's arguments. */
+    /**
+     * Sets the lane, deadline and counted size of locked rows from the queue's arguments. Plain SQL can store a due time
+     * to which nothing can be added, so it is clamped first.
+     */
     public static void file(Sql sql, QueueRow queue, List<Long> ids) {
         Duration ttl = queue.arguments().messageTtl();
         Long millis = ttl == null ? null : ttl.toMillis();
@@ -58,7 +59,8 @@ public final class SweepSql {
                        counted_bytes = IF(? AND status IN ('hibernate', 'blocked') AND NOT stepped,
                                           LENGTH(params), NULL),
                        expires_at = IF(status IN ('paused', 'failure') OR stepped, NULL,
-                                       COALESCE(first_due_time, due_time) + INTERVAL (1000 * LEAST(
+                                       LEAST(GREATEST(COALESCE(first_due_time, due_time), TIMESTAMP '1970-01-01 00:00:00'),
+                                             TIMESTAMP '9000-01-01 00:00:00') + INTERVAL (1000 * LEAST(
                                            COALESCE(CAST(expiration AS SIGNED), ?),
                                            COALESCE(?, CAST(expiration AS SIGNED)))) MICROSECOND)
                  WHERE queue_id IN (%s)""".formatted(Sql.idList(ids)), queue.revision(), queue.topLane(), queue.isLimited(), millis, millis);
@@ -95,5 +97,10 @@ public final class SweepSql {
                   WHERE status = 'blocked' AND worker = ? AND counted_bytes IS NOT NULL
                   ORDER BY lane DESC, due_time, queue_id LIMIT ?)
                 ORDER BY lane DESC, due_time, queue_id LIMIT ?""", (row, n) -> new Counted(row.getLong(1), row.getLong(2)), queue, limit, queue, limit, limit);
+    }
+
+    // A plain queue needs no filing, but for tasks that were filed under an earlier queue of its name.
+    private static String outdated(QueueRow queue) {
+        return queue.revision() == 0 ? "revision > 0" : "revision < " + queue.revision();
     }
 }

@@ -92,13 +92,6 @@ public final class TopologySql {
         return micros.isEmpty() ? Duration.ZERO : Duration.of(micros.get(0), ChronoUnit.MICROS);
     }
 
-    /** Returns whether tasks filed under an earlier queue of this name are still there. */
-    public static boolean hasFiledTasks(Sql sql, String name) {
-        return !sql.queryLongs("""
-                        SELECT queue_id FROM mysqlqueue_task FORCE INDEX (sweep)
-                         WHERE worker = ? AND revision > 0 LIMIT 1""", name).isEmpty();
-    }
-
     public static void deleteQueue(Sql sql, String name) {
         sql.update("DELETE FROM mysqlqueue_binding WHERE queue_name = ?", name);
         sql.update("DELETE FROM mysqlqueue_queue WHERE name = ?", name);

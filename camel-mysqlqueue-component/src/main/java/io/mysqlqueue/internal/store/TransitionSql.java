@@ -68,7 +68,7 @@ public final class TransitionSql {
     public static void resume(Sql sql, List<Long> ids) {
         move(sql, ids, """
                 status = 'hibernate', first_due_time = GREATEST(due_time, UTC_TIMESTAMP(6)),
-                expires_at = IF(stepped, NULL, GREATEST(due_time, UTC_TIMESTAMP(6))
+                expires_at = IF(stepped, NULL, LEAST(GREATEST(due_time, UTC_TIMESTAMP(6)), TIMESTAMP '9000-01-01 00:00:00')
                                                + INTERVAL (CAST(expiration AS SIGNED) * 1000) MICROSECOND)""");
     }
 
