@@ -9,8 +9,11 @@ import io.mysqlqueue.internal.engine.Engine;
 import io.mysqlqueue.internal.engine.Settings;
 import io.mysqlqueue.internal.store.Schema;
 import io.mysqlqueue.internal.store.Transactions;
+import java.sql.DriverManager;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Properties;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +24,7 @@ import picocli.CommandLine.ScopeType;
 /** The connection options, and the connection, which is opened at its first use. It never creates tables unasked. */
 final class Database implements AutoCloseable {
     private static final Pattern URL =
-            Pattern.compile("jdbc:mysql(?:[+:][a-z]+)*://(?:[^/?]*@)?([^/?]*/[^?]+)(?:\\?.*)?");
+            Pattern.compile("jdbc:mysql(?:[+:][a-z]+)*://(?:[^/?]*@)?([^/?]*/[^?@]+)(?:\\?.*)?");
     private static final Pattern SECRET = Pattern.compile("(?i)(password\\d?=)[^&\\s]*|(//[^/:@\\s]*:)[^\\s]*(?=@)");
     // Counting or searching a huge table exactly can take minutes.
     private static final Duration NETWORK_TIMEOUT = Duration.ofMinutes(10);
@@ -99,7 +102,8 @@ final class Database implements AutoCloseable {
         Matcher parts = URL.matcher(url());
         if (!parts.matches()) {
             throw new Failure(
-                    Failure.USAGE, "The URL must look like jdbc:mysql://HOST:PORT/DATABASE, for MariaDB too.");
+                    Failure.USAGE,
+                    "The URL must look like jdbc:mysql://HOST:PORT/DATABASE, for MariaDB too. Give a password in MYSQLQUEUE_PASSWORD.");
         }
         return withoutPasswords(parts.group(1));
     }
@@ -118,6 +122,7 @@ final class Database implements AutoCloseable {
     private HikariDataSource pool() {
         if (pool == null) {
             String name = name();
+            checkPasswordInUrl();
             HikariConfig config = new HikariConfig();
             config.setJdbcUrl(url());
             config.setUsername(setting(user, "USER"));
@@ -138,6 +143,20 @@ final class Database implements AutoCloseable {
             }
         }
         return pool;
+    }
+
+    /** The driver quotes the piece of a URL that it cannot parse, which is often part of the password. */
+    private void checkPasswordInUrl() {
+        String given = url();
+        if (SECRET.matcher(given).find()) {
+            try {
+                DriverManager.getDriver(given).getPropertyInfo(given, new Properties());
+            } catch (SQLException | RuntimeException unfit) {
+                throw new Failure(
+                        Failure.USAGE,
+                        "The URL cannot be read. Take the password out of it, and set MYSQLQUEUE_PASSWORD, which needs no escaping.");
+            }
+        }
     }
 
     private String url() {

@@ -3,7 +3,6 @@ package io.mysqlqueue.cli;
 import io.mysqlqueue.api.DeathReason;
 import io.mysqlqueue.api.TaskFilter;
 import io.mysqlqueue.api.TaskState;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +18,7 @@ final class FilterOptions {
     private @Nullable List<Long> ids;
 
     @Option(names = "--state", split = ",", paramLabel = "STATE", description = "Any of: ${COMPLETION-CANDIDATES}.")
-    private List<TaskState> states = new ArrayList<>();
+    private @Nullable List<TaskState> states;
 
     @Option(names = "--title", paramLabel = "TEXT", description = "The title contains this exact text.")
     private @Nullable String title;
@@ -44,20 +43,23 @@ final class FilterOptions {
         if ("".equals(title) || "".equals(error)) {
             throw command.misuse("--title and --error need some text to look for");
         }
+        if (states != null && states.isEmpty()) {
+            throw command.misuse("--state needs at least one state");
+        }
         if (queue != null) {
             command.requireKnown(queue);
         }
-        return new TaskFilter(
-                        queue,
-                        ids == null ? null : Set.copyOf(ids),
-                        Set.of(),
-                        Set.of(),
-                        title,
-                        error,
-                        group,
-                        diedIn,
-                        diedOf,
-                        0)
-                .state(states.toArray(TaskState[]::new));
+        TaskFilter filter = new TaskFilter(
+                queue,
+                ids == null ? null : Set.copyOf(ids),
+                Set.of(),
+                Set.of(),
+                title,
+                error,
+                group,
+                diedIn,
+                diedOf,
+                0);
+        return states == null ? filter : filter.state(states.toArray(TaskState[]::new));
     }
 }

@@ -3,30 +3,22 @@ package io.mysqlqueue.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import io.mysqlqueue.api.DeclarationConflictException;
-import io.mysqlqueue.api.MySqlQueueException;
-import io.mysqlqueue.api.NotDeclaredException;
 import io.mysqlqueue.internal.store.Schema;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
-import java.io.IOException;
 import java.io.PrintWriter;
-import java.io.UncheckedIOException;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import picocli.AutoComplete;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ScopeType;
 
-/** The entry point: the options that every command shares, and how failures become messages and exit codes. */
+/** The entry point: the options that every command shares, and the printing of failures. */
 @Command(
         name = "mysqlqueue",
         description = "Inspects and operates queues in a MySQL or MariaDB database.",
@@ -117,12 +109,13 @@ public final class MySqlQueueCommand {
         CommandLine commands = commandLine(terminal);
         MySqlQueueCommand root = commands.getCommand();
         if (Arrays.stream(arguments).anyMatch(argument -> argument.contains("\uFFFD"))) {
-            return root.report("An argument is not text in this locale's encoding. Set LC_ALL=C.UTF-8.", Failure.USAGE);
+            return root.report(new Failure(
+                    Failure.USAGE, "An argument is not text in this locale's encoding. Set LC_ALL=C.UTF-8."));
         }
         try {
             int code = commands.execute(arguments);
             return terminal.out().checkError()
-                    ? root.report("The output could not be written in full.", Failure.FAILED)
+                    ? root.report(new Failure(Failure.FAILED, "The output could not be written in full."))
                     : code;
         } finally {
             root.database.close();
@@ -138,8 +131,9 @@ public final class MySqlQueueCommand {
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setUsageHelpAutoWidth(terminal.interactive())
                 .setUsageHelpLongOptionsMaxWidth(32)
-                .setParameterExceptionHandler((wrong, ignored) -> root.reportUsage(wrong))
-                .setExecutionExceptionHandler((failure, ignored, parsed) -> root.report(failure));
+                .setParameterExceptionHandler((wrong, ignored) -> root.report(Failure.ofUsage(wrong)))
+                .setExecutionExceptionHandler((failure, ignored, parsed) ->
+                        root.report(Failure.of(failure).orElseThrow(() -> failure)));
         styleHelp(commands);
         return commands;
     }
@@ -159,42 +153,10 @@ public final class MySqlQueueCommand {
         command.getSubcommands().values().forEach(MySqlQueueCommand::styleHelp);
     }
 
-    private int reportUsage(ParameterException wrong) {
-        String message = String.valueOf(wrong.getMessage()).replaceAll("\\.$", "") + ".";
-        if (wrong instanceof CommandLine.UnmatchedArgumentException unmatched) {
-            // What follows a misspelt option may be a password.
-            String word = unmatched.getUnmatched().get(0).replaceAll("(?s)=.*|(?<=^-\\w).*", "");
-            List<String> similar = unmatched.getSuggestions();
-            message = "Unexpected '" + word + "'." + (similar.isEmpty() ? "" : " Did you mean " + similar.get(0) + "?");
-        }
-        String command = wrong.getCommandLine().getCommandSpec().qualifiedName();
-        return report("%s See '%s --help'.".formatted(message, command), Failure.USAGE);
-    }
-
-    private int report(Exception failure) throws Exception {
-        if (failure instanceof Failure known) {
-            return report(known.getMessage(), known.exitCode());
-        }
-        if (failure instanceof NotDeclaredException) {
-            return report(failure.getMessage(), Failure.NOT_FOUND);
-        }
-        if (failure instanceof DeclarationConflictException) {
-            return report(failure.getMessage(), Failure.PROBLEM);
-        }
-        if (failure instanceof MySqlQueueException || failure instanceof IllegalArgumentException) {
-            return report(failure.getMessage(), Failure.FAILED);
-        }
-        if (failure instanceof IOException || failure instanceof UncheckedIOException) {
-            Throwable cause = failure instanceof UncheckedIOException unchecked ? unchecked.getCause() : failure;
-            return report("Reading or writing failed: " + cause, Failure.FAILED);
-        }
-        throw failure;
-    }
-
-    private int report(@Nullable String message, int exitCode) {
-        String safe = database.withoutPasswords(String.valueOf(message));
-        terminal.note(json ? JsonText.compact(new ErrorView(safe, exitCode)) : "mysqlqueue: " + safe);
-        return exitCode;
+    private int report(Failure failure) {
+        String safe = database.withoutPasswords(String.valueOf(failure.getMessage()));
+        terminal.note(json ? JsonText.compact(new ErrorView(safe, failure.exitCode())) : "mysqlqueue: " + safe);
+        return failure.exitCode();
     }
 
     record ErrorView(String error, int exitCode) {}

@@ -55,11 +55,16 @@ final class QueueCommands {
         @Override
         public void run() {
             QueueArguments arguments = options.applyTo(QueueArguments.NONE, List.of());
-            options.declareDeadLetterQueue(database().engine());
-            database()
+            Runnable declare = () -> database()
                     .engine()
                     .declarations()
                     .declareQueue(queue, arguments.equals(QueueArguments.NONE) ? null : arguments);
+            if (declared(queue).isPresent()) {
+                // A conflict must fail before the dead-letter queue is created.
+                declare.run();
+            }
+            options.declareDeadLetterQueue(database().engine());
+            declare.run();
             done("Declared", "queue", queue);
         }
     }

@@ -93,9 +93,7 @@ final class SendCommand extends Subcommand {
     }
 
     private void prepareQueue(Engine engine, List<JsonLines.Line> lines) {
-        Optional<QueueDefinition> queue = admin().topology().queues().stream()
-                .filter(declared -> declared.name().equals(destination))
-                .findFirst();
+        Optional<QueueDefinition> queue = declared(destination);
         if (queue.isEmpty() && noDeclare) {
             throw NotDeclaredException.queue(destination);
         }

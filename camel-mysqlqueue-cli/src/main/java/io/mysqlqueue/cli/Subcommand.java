@@ -3,9 +3,11 @@ package io.mysqlqueue.cli;
 import static java.util.Objects.requireNonNull;
 
 import io.mysqlqueue.api.MySqlQueueAdmin;
+import io.mysqlqueue.api.QueueDefinition;
 import io.mysqlqueue.api.TaskFilter;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
@@ -53,10 +55,15 @@ abstract class Subcommand implements Runnable {
                 "%s %s '%s'.".formatted(action, kind, name));
     }
 
+    final Optional<QueueDefinition> declared(String queue) {
+        return admin().topology().queues().stream()
+                .filter(declared -> declared.name().equals(queue))
+                .findFirst();
+    }
+
     /** Fails for a name that has neither a declaration nor tasks, which would otherwise look like an empty queue. */
     final void requireKnown(String queue) {
-        if (admin().topology().queues().stream()
-                        .noneMatch(declared -> declared.name().equals(queue))
+        if (declared(queue).isEmpty()
                 && admin().browseTasks(TaskFilter.inQueue(queue), null, 1)
                         .tasks()
                         .isEmpty()) {

@@ -5,6 +5,8 @@ import io.mysqlqueue.api.TaskStatus;
 import io.mysqlqueue.cli.view.TaskAction;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -29,8 +31,8 @@ final class TaskCommands {
             if (filter.queue() == null && filter.ids() == null) {
                 throw misuse("Name a QUEUE, or tasks with --id");
             }
-            if (filter.ids() != null && admin().countTasks(TaskFilter.all().ids(filter.ids())) == 0) {
-                throw new Failure(Failure.NOT_FOUND, "There is no such task. A task is deleted when it completes.");
+            if (filter.ids() != null) {
+                requireAny(filter.queue(), filter.ids());
             }
             confirm(filter);
             report(
@@ -40,6 +42,16 @@ final class TaskCommands {
         }
 
         void confirm(TaskFilter filter) {}
+
+        private void requireAny(@Nullable String queue, Set<Long> ids) {
+            TaskFilter among = queue == null ? TaskFilter.all() : TaskFilter.inQueue(queue);
+            if (admin().countTasks(among.ids(ids)) == 0) {
+                throw new Failure(
+                        Failure.NOT_FOUND,
+                        "There is no such task%s. A task is deleted when it completes."
+                                .formatted(queue == null ? "" : " in '" + queue + "'"));
+            }
+        }
     }
 
     @Command(

@@ -20,6 +20,15 @@ import picocli.CommandLine;
 class CommandLineTest extends CommandTestSupport {
 
     @Test
+    void aPasswordThatIsTakenForAnOptionIsNotPrinted() {
+        for (String arguments : List.of("--password -hunter2", "--password=-hunter2", "--user --password=a&hunter2")) {
+            Run run = run("status " + arguments);
+            run.fails(Failure.USAGE, "Expected parameter");
+            assertThat(run.err()).doesNotContain("unter2");
+        }
+    }
+
+    @Test
     void explainsMisuse() {
         run("stauts").fails(Failure.USAGE, "Did you mean status?");
         run("queue").fails(Failure.USAGE, "mysqlqueue queue --help");
@@ -52,6 +61,22 @@ class CommandLineTest extends CommandTestSupport {
             assertThat(run.exitCode()).isNotZero();
             assertThat(run.out() + run.err()).isNotEmpty().doesNotContain("hunter2");
         });
+    }
+
+    @Test
+    void aPasswordThatBreaksTheUrlIsNotQuoted() {
+        String url = database.url();
+        String query = url + (url.contains("?") ? "&" : "?") + "password=";
+        for (String broken : List.of(
+                query + "a%zz",
+                query + "a&=zz",
+                url.replace("//", "//nobody:zz/zz@"),
+                url.replace("//", "//nobody:zz#zz@"))) {
+            Run run = run("status --url " + broken);
+            run.fails(Failure.USAGE, "MYSQLQUEUE_PASSWORD");
+            assertThat(run.err()).doesNotContain("zz");
+        }
+        assertThat(run("status --url " + query + "wrong --user nobody").err()).contains("Cannot connect");
     }
 
     @Test

@@ -50,6 +50,21 @@ class ConsoleServerTest extends CommandTestSupport {
     }
 
     @Test
+    void aChangeHeedsEveryPartOfItsFilter() throws IOException {
+        long mail = store("mail", "one");
+        long other = store("other", "two");
+        start(false);
+
+        for (String empty : List.of("title=", "error=", "state=", "id=")) {
+            assertThat(call("POST /api/delete?queue=mail&" + empty, LOCAL, BEARER))
+                    .startsWith("HTTP/1.1 400");
+        }
+        assertThat(call("POST /api/delete?queue=mail&id=" + mail + "," + other, LOCAL, BEARER))
+                .endsWith("{\"tasks\":1}");
+        assertThat(tasks()).extracting(task -> task.id()).containsExactly(other);
+    }
+
+    @Test
     void aReadOnlyConsoleRefusesEveryChange() throws IOException {
         admin.declareQueue("mail", QueueArguments.NONE);
         store("mail", "");

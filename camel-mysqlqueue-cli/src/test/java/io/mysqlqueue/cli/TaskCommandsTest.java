@@ -118,13 +118,16 @@ class TaskCommandsTest extends CommandTestSupport {
         store("mail", "ready");
         store("mail", "failed", "status", "failure");
         store("mail", "paused", "status", "paused");
-        store("other", "ready");
+        long other = store("other", "ready");
 
         run("delete mail").fails(Failure.NOT_CONFIRMED, "Delete 3 tasks?", "--yes");
         answer("n\n", "purge mail").fails(Failure.NOT_CONFIRMED, "Delete 1 waiting task from 'mail'? [y/N]");
         answer("", "queue delete mail").fails(Failure.NOT_CONFIRMED, "its 3 tasks");
         run("delete --yes").fails(Failure.USAGE, "Name a QUEUE");
         run("delete mail --yes --title", "").fails(Failure.USAGE, "need some text");
+        run("delete mail --yes --state ,").fails(Failure.USAGE, "at least one state");
+        run("delete mail --yes --id ,").fails(Failure.NOT_FOUND, "no such task");
+        run("delete mail --yes --id " + other).fails(Failure.NOT_FOUND, "no such task in 'mail'");
         run("delete --id 999 --yes").fails(Failure.NOT_FOUND, "no such task");
         assertThat(tasks()).hasSize(4);
 

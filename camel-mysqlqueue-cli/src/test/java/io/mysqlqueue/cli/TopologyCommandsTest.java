@@ -15,6 +15,17 @@ import org.junit.jupiter.api.Test;
 class TopologyCommandsTest extends CommandTestSupport {
 
     @Test
+    void aConflictingDeclarationCreatesNoDeadLetterQueue() {
+        run("queue declare unpaid --dead-letter-queue cancel").succeeds();
+
+        run("queue declare unpaid --dead-letter-queue typo").fails(Failure.PROBLEM, "exists with other arguments");
+
+        assertThat(admin.topology().queues())
+                .extracting(queue -> queue.name())
+                .containsExactlyInAnyOrder("unpaid", "cancel");
+    }
+
+    @Test
     void declaresAndUpdatesAQueue() {
         run("queue declare unpaid --message-ttl 30m --max-length-bytes 1KiB --overflow reject-publish --dead-letter-queue cancel")
                 .succeeds();

@@ -45,16 +45,26 @@ record Query(Map<String, String> values) {
     /** Returns a filter that names a queue or ids, so never one for every task. */
     TaskFilter filter() {
         String ids = get("id");
-        TaskFilter filter = ids == null
-                ? TaskFilter.inQueue(require("queue"))
-                : TaskFilter.all()
-                        .ids(Stream.of(ids.split(",", -1)).map(Long::valueOf).toList());
+        TaskFilter filter =
+                ids != null && get("queue") == null ? TaskFilter.all() : TaskFilter.inQueue(require("queue"));
+        if (ids != null) {
+            filter = filter.ids(Stream.of(ids.split(",", -1)).map(Long::valueOf).toList());
+        }
         if (get("state") != null) {
             filter = filter.state(TaskState.parse(require("state")));
         }
         if (get("title") != null) {
-            filter = filter.titleContains(require("title"));
+            filter = filter.titleContains(sought("title"));
         }
-        return get("error") == null ? filter : filter.errorContains(require("error"));
+        return get("error") == null ? filter : filter.errorContains(sought("error"));
+    }
+
+    /** Every text contains the empty one, so that would widen a change too. */
+    private String sought(String name) {
+        String text = require(name);
+        if (text.isEmpty()) {
+            throw new Refusal(400, "The parameter '%s' needs some text to look for.".formatted(name));
+        }
+        return text;
     }
 }
