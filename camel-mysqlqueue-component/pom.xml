@@ -225,7 +225,7 @@
             <version>3.12.0</version>
             <configuration>
               <doclint>all,-missing</doclint>
-              <excludePackageNames>io.mysqlqueue.internal:io.mysqlqueue.internal.*</excludePackageNames>
+              <excludePackageNames>io.mysqlqueue.internal:io.mysqlqueue.internal.*:io.mysqlqueue.bridge.internal</excludePackageNames>
               <legacyMode>true</legacyMode>
               <notimestamp>true</notimestamp>
             </configuration>

@@ -1,5 +1,6 @@
 package io.mysqlqueue.bridge.ecos;
 
+import io.mysqlqueue.bridge.internal.Parameters;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Processor;
 import org.apache.camel.builder.RouteBuilder;

@@ -2,13 +2,13 @@ package io.mysqlqueue.bridge.ecos;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mysqlqueue.bridge.internal.Parameters;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import javax.sql.DataSource;
-import org.apache.camel.CamelContext;
 import org.apache.camel.support.service.ServiceSupport;
 
 /**
@@ -22,7 +22,8 @@ final class EcosTable extends ServiceSupport {
     private static final String FENCE = "mqfence_";
     private static final int FENCE_LENGTH = FENCE.length() + 32 + 1;
 
-    static final int LONGEST_WORKER = 200 - FENCE_LENGTH;
+    static final int LONGEST_WORKER = 200;
+    static final int LONGEST_FENCEABLE_WORKER = LONGEST_WORKER - FENCE_LENGTH;
 
     /** Starts the task_name of a row that was handed to PHP. No bridge takes it back, so two cannot loop it. */
     static final String HANDED_OVER = "mysqlqueue:";
@@ -55,9 +56,10 @@ final class EcosTable extends ServiceSupport {
     private final String name;
     private long paramsCapacity;
 
-    EcosTable(CamelContext context, DataSource dataSource, String name) {
-        sql = new Statements(context, dataSource);
-        this.name = name;
+    EcosTable(Parameters parameters) {
+        sql = new Statements(parameters.context(), parameters.bean("dataSource", DataSource.class));
+        name = parameters.matching("tablePrefix", "\\w{0,54}", "letters, digits and underscores, such as sdb_")
+                + "base_queue";
     }
 
     @Override

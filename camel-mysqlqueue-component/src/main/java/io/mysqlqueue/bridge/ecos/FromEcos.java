@@ -3,12 +3,14 @@ package io.mysqlqueue.bridge.ecos;
 import io.mysqlqueue.api.MessageTooLargeException;
 import io.mysqlqueue.bridge.ecos.EcosTable.Eligible;
 import io.mysqlqueue.bridge.ecos.EcosTable.RowKey;
+import io.mysqlqueue.bridge.internal.Parameters;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.BooleanSupplier;
 import org.apache.camel.Consumer;
 import org.apache.camel.Exchange;
@@ -35,11 +37,26 @@ final class FromEcos extends ServiceSupport implements Processor {
     FromEcos(Parameters parameters) {
         // The timer reads what it does not understand as zero, and then fires only once.
         parameters.matching("pollInterval", "[1-9]\\d{0,8}(ms|s|m)?", "a time such as 500ms, 5s or 1m");
-        table = parameters.table();
+        table = new EcosTable(parameters);
         eligible = parameters.flag("takeBegunRows") ? Eligible.BEGUN_TOO : Eligible.UNTOUCHED;
-        lanes = parameters.workers("workers").stream()
+        lanes = workers(parameters).stream()
                 .map(worker -> new Lane(worker, new WorkerQueue(parameters, worker)))
                 .toList();
+    }
+
+    private static Set<String> workers(Parameters parameters) {
+        int longest = EcosTable.LONGEST_FENCEABLE_WORKER;
+        // PHP and the table's collation both ignore case.
+        Set<String> workers = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        for (String worker : parameters.text("workers").split("[,\\s]+", 0)) {
+            parameters.checked("workers", worker, "\\w+\\.\\w+", "class.method, such as b2c_queue.send_mail");
+            workers.add(parameters.checked(
+                    "workers",
+                    worker,
+                    ".{1," + longest + "}",
+                    "at most " + longest + " characters, to leave room for the fence"));
+        }
+        return workers;
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.mysqlqueue.bridge.ecos;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.mysqlqueue.bridge.internal.Parameters;
 import io.mysqlqueue.camel.MySqlQueueConstants;
 import java.time.Instant;
 import java.util.UUID;
@@ -20,10 +21,17 @@ final class ToEcos extends ServiceSupport implements Processor {
     private final String worker;
 
     ToEcos(Parameters parameters) {
-        table = parameters.table();
-        worker = parameters.has("worker")
-                ? parameters.worker("worker")
-                : parameters.matching("queue", "\\w+\\.\\w+", "PHP's class.method, unless worker names that");
+        table = new EcosTable(parameters);
+        String source = parameters.optional("worker") != null ? "worker" : "queue";
+        parameters.matching(
+                source,
+                "\\w+\\.\\w+",
+                source.equals("worker")
+                        ? "class.method, such as b2c_queue.send_mail"
+                        : "PHP's class.method, unless worker names that");
+        // A server that is not strict would cut a longer name.
+        worker = parameters.matching(
+                source, ".{1," + EcosTable.LONGEST_WORKER + "}", "at most " + EcosTable.LONGEST_WORKER + " characters");
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.mysqlqueue.bridge.ecos;
 
 import io.mysqlqueue.api.MessageTooLargeException;
+import io.mysqlqueue.bridge.internal.Parameters;
 import org.apache.camel.Exchange;
 import org.apache.camel.Producer;
 import org.apache.camel.RuntimeCamelException;
@@ -26,7 +27,7 @@ final class WorkerQueue extends ServiceSupport {
 
     WorkerQueue(Parameters parameters, String worker) {
         this.worker = worker;
-        String window = parameters.matching("dedupWindow", "(?=.*[1-9])[\\w. ]+", "a time above zero, such as 30d");
+        String window = parameters.dedupWindow();
         String uri = parameters.text("component") + ":" + worker + OPTIONS + "&dedupWindow=" + window
                 + (parameters.flag("groupByTitle") ? "&groupKey=title:$simple{exchangeProperty.title}" : "");
         try {

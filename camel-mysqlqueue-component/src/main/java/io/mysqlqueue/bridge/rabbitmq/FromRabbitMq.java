@@ -8,6 +8,7 @@ import io.mysqlqueue.api.MessageTooLargeException;
 import io.mysqlqueue.api.MySqlQueueException;
 import io.mysqlqueue.api.QueueFullException;
 import io.mysqlqueue.api.UnroutableException;
+import io.mysqlqueue.bridge.internal.Parameters;
 import java.io.IOException;
 import java.util.Map;
 import org.apache.camel.Exchange;
@@ -32,7 +33,7 @@ final class FromRabbitMq extends ServiceSupport implements Processor {
         rabbitQueue = parameters.text("rabbitQueue");
         inbox = new Inbox(parameters);
         receipts = new Receipts(rabbitQueue);
-        publisher = new Publisher(parameters.connectionFactory());
+        publisher = new Publisher(SpringRabbitMq.connectionFactory(parameters));
     }
 
     @Override
@@ -49,10 +50,9 @@ final class FromRabbitMq extends ServiceSupport implements Processor {
 
     @Override
     public void process(Exchange exchange) throws Exception {
-        RawDeliveries.Received received = exchange.getMessage().getMandatoryBody(RawDeliveries.Received.class);
-        Delivery delivery = received.delivery();
+        Delivery delivery = exchange.getMessage().getMandatoryBody(Delivery.class);
         Channel channel = exchange.getProperty(SpringRabbitMQConstants.CHANNEL, Channel.class);
-        String receipt = receipts.of(delivery, received.subscription());
+        String receipt = receipts.of(delivery, channel);
         boolean mayBeHere = delivery.getEnvelope().isRedeliver();
         Waiting waiting = new Waiting(exchange);
         while (channel.isOpen() && !waiting.isCalledOff()) {

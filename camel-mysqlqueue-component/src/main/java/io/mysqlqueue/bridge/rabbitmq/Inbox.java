@@ -9,6 +9,7 @@ import io.mysqlqueue.api.Overflow;
 import io.mysqlqueue.api.QueueDefinition;
 import io.mysqlqueue.api.QueueFullException;
 import io.mysqlqueue.api.UnroutableException;
+import io.mysqlqueue.bridge.internal.Parameters;
 import io.mysqlqueue.camel.MySqlQueueComponent;
 import io.mysqlqueue.camel.MySqlQueueConstants;
 import java.util.Map;
@@ -36,7 +37,7 @@ final class Inbox extends ServiceSupport {
         String named = parameters.optional("exchange");
         exchange = requireNonNullElse(named, "default");
         queue = named != null ? null : requireNonNullElse(parameters.optional("queue"), parameters.text("rabbitQueue"));
-        dedupWindow = parameters.text("dedupWindow");
+        dedupWindow = parameters.dedupWindow();
     }
 
     @Override

@@ -1,10 +1,10 @@
 package io.mysqlqueue.bridge.rabbitmq;
 
+import io.mysqlqueue.bridge.internal.Parameters;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Endpoint;
 import org.apache.camel.Processor;
 import org.apache.camel.builder.RouteBuilder;
-import org.apache.camel.model.RouteTemplateDefinition;
 
 /**
  * Registers the route templates {@value #FROM_RABBITMQ} and {@value #TO_RABBITMQ}. Add it to the context before any
@@ -28,8 +28,8 @@ public final class RabbitMqBridges extends RouteBuilder {
     // Neither route has an error handler: the application's own could mark a failed move as handled.
     @Override
     public void configure() {
-        RouteTemplateDefinition in = routeTemplate(FROM_RABBITMQ);
-        in.templateParameter("rabbitQueue")
+        routeTemplate(FROM_RABBITMQ)
+                .templateParameter("rabbitQueue")
                 .templateOptionalParameter("queue")
                 .templateOptionalParameter("exchange")
                 .templateOptionalParameter("connectionFactory")
@@ -37,15 +37,21 @@ public final class RabbitMqBridges extends RouteBuilder {
                 .templateParameter("concurrentConsumers", "1")
                 .templateParameter("prefetchCount", "50")
                 .templateParameter("dedupWindow", "1h")
-                .templateBean("rabbitMqSource", Endpoint.class, route -> new RawDeliveries(new Parameters(in, route)))
-                .templateBean("rabbitMqMover", Processor.class, route -> new FromRabbitMq(new Parameters(in, route)))
+                .templateBean(
+                        "rabbitMqSource",
+                        Endpoint.class,
+                        route -> new RawDeliveries(new Parameters(FROM_RABBITMQ, route)))
+                .templateBean(
+                        "rabbitMqMover",
+                        Processor.class,
+                        route -> new FromRabbitMq(new Parameters(FROM_RABBITMQ, route)))
                 .from("ref:{{rabbitMqSource}}")
                 .errorHandler(noErrorHandler())
                 .process("{{rabbitMqMover}}");
 
         // A step has no time limit, because it waits out an outage of the broker.
-        RouteTemplateDefinition out = routeTemplate(TO_RABBITMQ);
-        out.templateParameter("queue")
+        routeTemplate(TO_RABBITMQ)
+                .templateParameter("queue")
                 .templateOptionalParameter("rabbitQueue")
                 .templateOptionalParameter("rabbitExchange")
                 .templateOptionalParameter("routingKey")
@@ -54,7 +60,8 @@ public final class RabbitMqBridges extends RouteBuilder {
                 .templateParameter("concurrentConsumers", "1")
                 .templateParameter("maximumRetryAttempts", "10")
                 .templateParameter("maxCrossings", "10")
-                .templateBean("rabbitMqMover", Processor.class, route -> new ToRabbitMq(new Parameters(out, route)))
+                .templateBean(
+                        "rabbitMqMover", Processor.class, route -> new ToRabbitMq(new Parameters(TO_RABBITMQ, route)))
                 .from("{{component}}:{{queue}}?taskTimeout=0&concurrentConsumers={{concurrentConsumers}}"
                         + "&maximumRetryAttempts={{maximumRetryAttempts}}")
                 .errorHandler(noErrorHandler())

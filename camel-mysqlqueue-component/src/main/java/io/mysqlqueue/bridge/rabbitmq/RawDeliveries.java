@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.Delivery;
 import com.rabbitmq.client.Envelope;
+import io.mysqlqueue.bridge.internal.Parameters;
 import java.net.URLEncoder;
 import org.apache.camel.component.springrabbit.DefaultMessagePropertiesConverter;
 import org.apache.camel.component.springrabbit.SpringRabbitMQEndpoint;
@@ -21,23 +22,20 @@ import org.springframework.amqp.rabbit.listener.SimpleMessageListenerContainer;
 import org.springframework.amqp.support.converter.SimpleMessageConverter;
 
 /**
- * A spring-rabbitmq consumer whose body is the message as it was {@link Received}, and that never acks or rejects by itself.
+ * A spring-rabbitmq consumer whose body is the {@link Delivery} as it came, and that never acks or rejects by itself.
  * It takes nothing from the component, whose retries and converters discard or rewrite messages.
  */
 final class RawDeliveries extends SpringRabbitMQEndpoint {
     private static final Logger LOG = LoggerFactory.getLogger(RawDeliveries.class);
     private static final long RECONNECT_MILLIS = 1000;
 
-    /** A delivery, with the tag of the consumer that got it. */
-    record Received(Delivery delivery, String subscription) {}
-
     RawDeliveries(Parameters parameters) {
         super(
                 "spring-rabbitmq://default?queues=" + URLEncoder.encode(parameters.text("rabbitQueue"), UTF_8),
-                parameters.springRabbitMq(),
+                SpringRabbitMq.component(parameters),
                 "default");
         setQueues(parameters.text("rabbitQueue"));
-        setConnectionFactory(parameters.connectionFactory());
+        setConnectionFactory(SpringRabbitMq.connectionFactory(parameters));
         setConcurrentConsumers(parameters.count("concurrentConsumers"));
         setPrefetchCount(parameters.count("prefetchCount"));
         setAutoDeclare(false);
@@ -95,8 +93,7 @@ final class RawDeliveries extends SpringRabbitMQEndpoint {
         @Override
         public Object fromMessage(Message message) {
             Original original = (Original) message.getMessageProperties();
-            return new Received(
-                    new Delivery(original.envelope, original.properties, message.getBody()), original.getConsumerTag());
+            return new Delivery(original.envelope, original.properties, message.getBody());
         }
     }
 }

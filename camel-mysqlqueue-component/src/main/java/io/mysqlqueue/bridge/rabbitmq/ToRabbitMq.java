@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.rabbitmq.client.AMQP.BasicProperties;
+import io.mysqlqueue.bridge.internal.Parameters;
 import io.mysqlqueue.camel.MySqlQueueConstants;
 import java.io.IOException;
 import java.time.Duration;
@@ -35,7 +36,7 @@ final class ToRabbitMq extends ServiceSupport implements Processor {
                 ? requireNonNullElse(parameters.optional("rabbitQueue"), parameters.text("queue"))
                 : parameters.optional("routingKey");
         maxCrossings = parameters.count("maxCrossings");
-        publisher = new Publisher(parameters.connectionFactory());
+        publisher = new Publisher(SpringRabbitMq.connectionFactory(parameters));
     }
 
     @Override

@@ -190,6 +190,17 @@ class FromRabbitMqTest extends BridgeTestSupport {
         publish(rabbitQueue, null, "last");
         await().until(() -> count(rabbitQueue) >= 4);
         assertThat(drain(rabbitQueue)).containsExactly("kept", "in doubt null", "in doubt 7", "last");
+
+        // The doubt must not let a new message pass for its twin from before a restart.
+        node.getRouteController().stopRoute(route);
+        await().until(() -> channel.consumerCount(rabbitQueue) == 0);
+        node.getRouteController().startRoute(route);
+        CompletableFuture<Boolean> lost = proxy.onNext("COMMIT", LoopbackProxy.Mishap.CUT_ANSWER);
+        publish(rabbitQueue, "7", "in doubt 7");
+        await().until(lost::isDone);
+        publish(rabbitQueue, "8", "end");
+        await().until(() -> count(rabbitQueue) >= 2);
+        assertThat(drain(rabbitQueue)).contains("in doubt 7");
     }
 
     @Test
@@ -217,6 +228,20 @@ class FromRabbitMqTest extends BridgeTestSupport {
 
         await().until(() -> count(rabbitQueue) >= 7);
         assertThat(drain(rabbitQueue)).containsExactly("a", "no id", "no id", "b", "twin", "twin", "last");
+    }
+
+    @Test
+    void redeliveredTwinsThatReachDifferentConsumersAreAllStored() throws Exception {
+        try (Channel crashed = channel.getConnection().createChannel()) {
+            for (int i = 0; i < 6; i++) {
+                publish(rabbitQueue, "1", "twin");
+                assertThat(crashed.basicGet(rabbitQueue, false)).isNotNull();
+            }
+            bridge(FROM_RABBITMQ, "rabbitQueue", rabbitQueue, "concurrentConsumers", "2", "prefetchCount", "1");
+            await().until(() -> channel.consumerCount(rabbitQueue) == 2);
+        }
+
+        await().untilAsserted(() -> assertThat(count(rabbitQueue)).isEqualTo(6));
     }
 
     @Test
@@ -291,5 +316,7 @@ class FromRabbitMqTest extends BridgeTestSupport {
                 .hasStackTraceContaining("prefetchCount must be a whole number");
         assertThatThrownBy(() -> bridge(FROM_RABBITMQ, "rabbitQueue", rabbitQueue, "exchnage", "b"))
                 .hasStackTraceContaining("no parameter 'exchnage'");
+        assertThatThrownBy(() -> bridge(FROM_RABBITMQ, "rabbitQueue", rabbitQueue, "dedupWindow", "0s"))
+                .hasStackTraceContaining("dedupWindow must be a time above zero");
     }
 }
