@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicLong;
@@ -31,8 +32,11 @@ final class FaultRun {
                 System.out.printf("%4d s: fault %d, %s%n", secondsSince(started), i + 1, faults.get(i));
             }
             int injected = faults.size();
-            for (; acknowledged(ledgers) < messages; injected++) {
-                fleet.inject(Fault.CUT_AFTER_COMMIT);
+            while (acknowledged(ledgers) < messages) {
+                for (Fault fault : Collections.nCopies(5, Fault.CUT_AFTER_COMMIT)) {
+                    fleet.inject(fault);
+                    injected++;
+                }
             }
             Checker.Verdict verdict = fleet.drainAndCheck();
 

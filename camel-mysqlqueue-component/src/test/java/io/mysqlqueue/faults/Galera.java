@@ -5,10 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mysqlqueue.testing.DatabaseServer;
 import io.mysqlqueue.testing.PrivateServer;
 import io.mysqlqueue.testing.Processes;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 
@@ -19,27 +24,41 @@ final class Galera implements Cluster {
 
     private final List<PrivateServer> servers = new ArrayList<>();
 
-    Galera(String... options) {
+    /** Starts the servers as if from a power cut, all with the same empty state, so that none needs a state transfer. */
+    Galera(Path folder, String... options) throws IOException {
         assertThat(Path.of(PROVIDER)).as("Debian's galera-4").exists();
         List<String> addresses = Stream.generate(() -> "127.0.0.1:" + Processes.freePort())
                 .limit(SERVERS)
                 .toList();
-        for (String address : addresses) {
-            List<String> all = new ArrayList<>(List.of(options));
-            all.addAll(List.of(
+        List<UUID> ids = Stream.generate(UUID::randomUUID).limit(SERVERS).toList();
+        String members = ids.stream().map(id -> "member: " + id + " 0\n").collect(Collectors.joining());
+        UUID history = UUID.randomUUID();
+        List<CompletableFuture<PrivateServer>> starting = new ArrayList<>();
+        for (int i = 0; i < SERVERS; i++) {
+            Path home = Files.createDirectory(folder.resolve("server" + i));
+            Files.writeString(
+                    home.resolve("grastate.dat"),
+                    "version: 2.1\nuuid: " + history + "\nseqno: 0\nsafe_to_bootstrap: 0\n");
+            Files.writeString(
+                    home.resolve("gvwstate.dat"),
+                    "my_uuid: %s\n#vwbeg\nview_id: 3 %s 3\nbootstrap: 0\n%s#vwend\n"
+                            .formatted(ids.get(i), ids.get(0), members));
+            Stream<String> clustering = Stream.of(
                     "--binlog-format=ROW",
                     "--innodb-autoinc-lock-mode=2",
                     "--wsrep-on=ON",
                     "--wsrep-provider=" + PROVIDER,
-                    "--wsrep-cluster-address=gcomm://" + (servers.isEmpty() ? "" : addresses.get(0)),
-                    "--wsrep-node-address=" + address,
-                    // The servers are all empty when they join, so there is no state to copy.
-                    "--wsrep-sst-method=skip",
-                    "--wsrep-provider-options=gmcast.listen_addr=tcp://%s;ist.recv_addr=127.0.0.1:%d;ist.recv_bind=127.0.0.1;gcache.size=32M"
-                            .formatted(address, Processes.freePort())));
-            servers.add(PrivateServer.start(all.toArray(String[]::new)));
-            awaitAgreement();
+                    "--wsrep-data-home-dir=" + home,
+                    "--wsrep-start-position=" + history + ":0",
+                    "--wsrep-cluster-address=gcomm://" + String.join(",", addresses),
+                    "--wsrep-node-address=" + addresses.get(i),
+                    "--wsrep-provider-options=gmcast.listen_addr=tcp://" + addresses.get(i)
+                            + ";ist.recv_bind=127.0.0.1;gcache.size=32M");
+            String[] all = Stream.concat(clustering, Stream.of(options)).toArray(String[]::new);
+            starting.add(CompletableFuture.supplyAsync(() -> PrivateServer.start(all), job -> new Thread(job).start()));
         }
+        starting.forEach(server -> servers.add(server.join()));
+        awaitAgreement();
     }
 
     @Override

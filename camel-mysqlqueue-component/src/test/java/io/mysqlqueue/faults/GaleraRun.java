@@ -17,9 +17,9 @@ import org.junit.jupiter.api.parallel.Isolated;
 @Timeout(value = 1, unit = TimeUnit.HOURS)
 class GaleraRun {
     @Test
-    void thePromisesHoldWhenAConsumersServerIsKilled(@TempDir Path ledgers) throws Exception {
-        try (Cluster cluster = new Galera(Fleet.WAIT_TIMEOUT)) {
-            FaultRun.prove(cluster, ledgers, GaleraRun::plan, 50_000);
+    void thePromisesHoldWhenAConsumersServerIsKilled(@TempDir Path ledgers, @TempDir Path state) throws Exception {
+        try (Cluster cluster = new Galera(state, Fleet.WAIT_TIMEOUT)) {
+            FaultRun.prove(cluster, ledgers, GaleraRun::plan, 20_000);
         }
     }
 

@@ -124,14 +124,19 @@ class NetworkTest extends FaultTestSupport {
         createEffects();
         LoopbackProxy proxy = proxy();
         DataSource pool = poolBehind(proxy);
+        AtomicReference<CompletableFuture<Boolean>> sprung = new AtomicReference<>();
         CamelContext node = node(pool, component -> component.setNetworkTimeout("5s"));
         RouteBuilder.addRoutes(
                 node,
                 r -> r.from("mysqlqueue:orders?transacted=true&taskTimeout=5s&retryDelay=10")
-                        .process(recordEffect(pool)));
-        var sprung = proxy.onNext("DELETE mysqlqueue_task", Mishap.SWALLOW_ANSWER);
+                        .process(recordEffect(pool))
+                        .process(exchange -> {
+                            if (sprung.get() == null) {
+                                sprung.set(proxy.onNext(COMMIT, Mishap.SWALLOW_REQUEST));
+                            }
+                        }));
         send("orders", "silenced");
-        await().until(sprung::isDone);
+        await().until(() -> sprung.get() != null && sprung.get().isDone());
 
         send("orders", "next");
         await().untilAsserted(() -> assertThat(effects()).containsExactly("next"));

@@ -33,6 +33,9 @@ final class ReplicatedPair implements Cluster {
     @Override
     public void crash() {
         writer.restart();
+        // MySQL's replica gives up after ten tries to reconnect.
+        on(replica).execute("STOP REPLICA");
+        on(replica).execute("START REPLICA");
     }
 
     @Override

@@ -91,6 +91,8 @@ class ServerTest extends FaultTestSupport {
             config.setMinimumIdle(24);
         });
         CamelContext node = node(pool, component -> component.setLeaseTimeout("30s"));
+        // This one never writes, so no error tells it of the switch.
+        CamelContext reader = node(database.newPool(config -> config.setMinimumIdle(8)), component -> {});
         CountDownLatch switched = new CountDownLatch(1);
         List<Exchange> idle = collect(node, "idle");
         RouteBuilder.addRoutes(node, r -> {
@@ -119,7 +121,7 @@ class ServerTest extends FaultTestSupport {
         assertThat(bodies(idle)).containsExactly("new");
         assertThat(successor.queryForList("SELECT body FROM effect", String.class))
                 .containsExactlyInAnyOrder("in flight", "new");
-        await().until(() -> adminOf(node).countTasks(TaskFilter.inQueue("later")) == 1);
+        await().until(() -> adminOf(reader).countTasks(TaskFilter.inQueue("later")) == 1);
     }
 
     @Test
