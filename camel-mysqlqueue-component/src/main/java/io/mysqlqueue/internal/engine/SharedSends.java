@@ -70,12 +70,12 @@ final class SharedSends {
             boolean refused = failure instanceof DatabaseException database && !database.isRetryable();
             words = Collections.nCopies(
                     batch.size(), refused && batch.size() > 1 ? Turn.WRITE_ALONE : new Failed(failure));
-        } finally {
-            passTurn();
         }
         for (int i = 1; i < batch.size(); i++) {
             batch.get(i).word().complete(words.get(i));
         }
+        // Last, so that those just woken can join the next batch.
+        passTurn();
         return words.get(0);
     }
 

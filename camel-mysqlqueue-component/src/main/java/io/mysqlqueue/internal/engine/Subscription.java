@@ -105,7 +105,8 @@ public final class Subscription {
 
     void start(Threads factory) {
         core.signals().listen(queue, listener);
-        threads.add(factory.newThread(queue + " feeder", this::feed));
+        SideSettler side = new SideSettler(core.settler(), factory, queue + " settler");
+        threads.add(factory.newThread(queue + " feeder", () -> feed(side)));
         workers.forEach(worker -> threads.add(factory.newThread(queue, worker)));
         threads.forEach(Thread::start);
     }
@@ -145,10 +146,10 @@ public final class Subscription {
         return row == null || row.paused() || !lease.isValid() ? null : row;
     }
 
-    private void feed() {
-        try {
+    private void feed(SideSettler side) {
+        try (side) {
             for (Prefetch.Order order = prefetch.awaitOrder(); order != null; order = prefetch.awaitOrder()) {
-                if (!fill(order)) {
+                if (!fill(order, side)) {
                     Thread.sleep(trouble.pause().toMillis());
                     prefetch.wake();
                 }
@@ -158,7 +159,7 @@ public final class Subscription {
         }
     }
 
-    private boolean fill(Prefetch.Order order) {
+    private boolean fill(Prefetch.Order order, SideSettler side) {
         QueueRow row = core.catalog().snapshot().queueOrUndeclared(queue);
         // The claim in this same transaction must see these again, or later tasks would overtake them.
         order.settlements().stream()
@@ -168,7 +169,9 @@ public final class Subscription {
         Claimer.Claim claim;
         try {
             Claimer.Demand demand = new Claimer.Demand(order.tasks(), order.suspectWelcome(), settings.retries());
-            claim = claimer.settleAndClaim(order.settlements(), row, scan, demand);
+            claim = SideSettler.suits(order, row)
+                    ? side.settleBeside(order.settlements(), () -> claimer.settleAndClaim(List.of(), row, scan, demand))
+                    : claimer.settleAndClaim(order.settlements(), row, scan, demand);
         } catch (RuntimeException | Error failure) {
             core.settler().later(order.settlements());
             if (trouble.note(failure) && !stopped.get()) {

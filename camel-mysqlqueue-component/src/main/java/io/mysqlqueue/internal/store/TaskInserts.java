@@ -54,7 +54,10 @@ public final class TaskInserts {
             Column.plain("worker", task -> task.queue().name()),
             Column.plain("params", task -> body(task).bytes()),
             Column.plain(
-                    "body_type", task -> unless("text", body(task).type().name().toLowerCase(Locale.ROOT))),
+                    "body_type",
+                    task -> body(task).type() == Body.Type.TEXT
+                            ? null
+                            : body(task).type().name().toLowerCase(Locale.ROOT)),
             Column.plain("headers", task -> task.letter().content().headers()),
             Column.envelope("queue_title", envelope -> unless("", envelope.title())),
             Column.envelope("cursor_id", envelope -> unless(Envelope.FIRST_CURSOR, envelope.cursor())),
