@@ -43,7 +43,10 @@ public final class Instants {
             return millis < SMALLEST_MILLIS ? null : Instant.ofEpochMilli(millis);
         }
         try {
-            return ZonedDateTime.parse(text.replaceFirst("^(.{10}) ", "$1T")).toInstant();
+            // SQL writes a space for the T, and PHP and strftime leave the colon out of the offset.
+            return ZonedDateTime.parse(
+                            text.replaceFirst("^(.{10}) ", "$1T").replaceFirst("([+-]\\d\\d)(\\d\\d)$", "$1:$2"))
+                    .toInstant();
         } catch (DateTimeParseException unreadable) {
             return null;
         }

@@ -55,6 +55,7 @@ class ValuesTest {
                 "1893456000000",
                 "2030-01-01T00:00:00Z",
                 "2030-01-01 08:00+08:00",
+                "2030-01-01T01:00:00+0100",
                 "2030-01-01T01:00+01:00[Europe/Berlin]"
             })
     void readsInstants(String text) {
