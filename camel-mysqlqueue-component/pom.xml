@@ -54,6 +54,12 @@
       <artifactId>camel-spring-boot</artifactId>
       <version>${camel.version}</version>
       <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-logging</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
 
     <!-- For the ECOS bridges. -->
