@@ -4,20 +4,16 @@ import io.mysqlqueue.api.MySqlQueueAdmin;
 import io.mysqlqueue.bridge.ecos.EcosBridges;
 import io.mysqlqueue.bridge.rabbitmq.RabbitMqBridges;
 import io.mysqlqueue.camel.MySqlQueueComponent;
-import java.util.HashMap;
-import java.util.Map;
 import org.apache.camel.CamelContext;
 import org.apache.camel.spi.ComponentCustomizer;
 import org.apache.camel.spring.boot.CamelAutoConfiguration;
 import org.apache.camel.spring.boot.CamelContextConfiguration;
-import org.apache.camel.support.PropertyBindingSupport;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.target.AbstractLazyCreationTargetSource;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
-import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -29,24 +25,9 @@ import org.springframework.core.env.Environment;
 public class MySqlQueueAutoConfiguration {
     static final String COMPONENT = "mysqlqueue";
 
-    /** Camel does the binding, so {@code #bean:} references work and a misspelt option fails. */
     @Bean
     ComponentCustomizer mysqlqueueOptions(Environment environment) {
-        return (name, component) -> {
-            if (component instanceof MySqlQueueComponent) {
-                Map<String, Object> options = new HashMap<>();
-                Binder.get(environment)
-                        .bind("camel.component." + name, Bindable.mapOf(String.class, String.class))
-                        // An environment variable's POLL_INTERVAL arrives as poll.interval.
-                        .ifBound(
-                                bound -> bound.forEach((key, value) -> options.put(key.replaceAll("[.-]", ""), value)));
-                PropertyBindingSupport.build()
-                        .withIgnoreCase(true)
-                        .withMandatory(true)
-                        .withConfigurer(component.getComponentPropertyConfigurer())
-                        .bind(component.getCamelContext(), component, options);
-            }
-        };
+        return new BoundComponents(Binder.get(environment));
     }
 
     @Bean

@@ -59,7 +59,8 @@ class ShopApplicationTest {
         database.jdbc().execute("""
                 CREATE TABLE sdb_base_queue (
                   queue_id INT AUTO_INCREMENT PRIMARY KEY, queue_title VARCHAR(50), status VARCHAR(9), worker VARCHAR(200),
-                  start_time INT, worker_active INT, cursor_id VARCHAR(255), runkey CHAR(32), params LONGTEXT) CHARSET=utf8mb3""");
+                  start_time INT, worker_active INT, cursor_id VARCHAR(255), runkey CHAR(32), params LONGTEXT,
+                  task_name VARCHAR(50)) CHARSET=utf8mb3""");
 
         try (ConfigurableApplicationContext application = start("--spring.config.import=classpath:bridge.properties")) {
             application.getBean(ProducerTemplate.class).sendBody("mysqlqueue:b2c_queue.send_mail", List.of());
@@ -75,6 +76,8 @@ class ShopApplicationTest {
     @CsvSource({"camel.component.mysqlqueue.pol-interval, polinterval", "mysqlqueue.queues.q.mesage-ttl, mesageTtl"})
     void aMisspeltPropertyFailsTheStart(String property, String named) {
         assertThatThrownBy(() -> start("--" + property + "=1s").close()).hasStackTraceContaining(named);
+        assertThat(Thread.getAllStackTraces().keySet())
+                .noneMatch(thread -> thread.getName().contains("mysqlqueue"));
     }
 
     private ConfigurableApplicationContext start(String... arguments) {
