@@ -10,6 +10,7 @@ import static io.mysqlqueue.camel.MySqlQueueConstants.REQUEUE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mysqlqueue.QueueTestSupport;
+import io.mysqlqueue.RecordingDataSource;
 import io.mysqlqueue.api.QueueArguments;
 import io.mysqlqueue.api.TaskFilter;
 import java.sql.Connection;
@@ -18,8 +19,11 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
 import org.apache.camel.builder.RouteBuilder;
 import org.junit.jupiter.api.Test;
@@ -140,6 +144,34 @@ class GroupsTest extends QueueTestSupport {
             settle(first);
         }
         assertThat(drain("q")).containsExactly("late", "last");
+    }
+
+    @Test
+    void aTaskThatCompletesBetweenTheReclaimersReadAndItsWriteStaysDone() {
+        AtomicBoolean searched = new AtomicBoolean();
+        AtomicInteger completed = new AtomicInteger();
+        DataSource racing = new RecordingDataSource(database.dataSource(), call -> {
+            if (Thread.currentThread().getName().endsWith("reclaimer")) {
+                if (searched.get() && call.sql().contains("FOR UPDATE")) {
+                    completed.addAndGet(jdbc.update("DELETE FROM own_task WHERE runkey = 'dead'"));
+                }
+                searched.compareAndSet(false, call.sql().contains("NOT EXISTS"));
+            }
+        });
+        // Tables of its own keep the other node's reclaimer out of the race.
+        CamelContext node = node(racing, component -> {
+            component.setTablePrefix("own_");
+            component.setLeaseTimeout("4s");
+        });
+
+        jdbc.update("""
+                INSERT INTO own_task (worker, params, group_key, status, runkey)
+                VALUES ('q', 'head', 'g', 'running', 'dead'), ('q', 'next', 'g', 'hibernate', '')""");
+
+        assertThat(node.createConsumerTemplate().receiveBody("mysqlqueue:q?maxConcurrency=1", 60_000))
+                .isEqualTo("next");
+        assertThat(completed).hasValue(1);
+        assertThat(jdbc.queryForList("SELECT * FROM own_task")).isEmpty();
     }
 
     @Test
