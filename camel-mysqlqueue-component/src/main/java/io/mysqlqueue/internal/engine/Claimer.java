@@ -50,7 +50,7 @@ final class Claimer {
     Claim settleAndClaim(List<Settlement> settlements, QueueRow queue, Scan scan, Demand demand) {
         AtomicReference<Claim> attempted = new AtomicReference<>(Claim.NOTHING);
         try {
-            Claim claim = core.transactions().own(sql -> {
+            return core.transactions().own(sql -> {
                 core.settler().applyOwn(sql, settlements);
                 Claim made = demand.tasks() > 0 ? claim(sql, queue, scan, demand) : Claim.NOTHING;
                 // Before the commit, or the reclaimer could find the rows first and take them for strays.
@@ -58,8 +58,6 @@ final class Claimer {
                 core.holdings().remove(requireNonNull(attempted.getAndSet(made)));
                 return made;
             });
-            lease.hold(claim.rows().size());
-            return claim;
         } catch (CommitInDoubtException inDoubt) {
             // It may have committed, and these tasks never started.
             Claim claim = requireNonNull(attempted.get());

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.mysqlqueue.api.Binding;
-import io.mysqlqueue.api.DeclarationConflictException;
 import io.mysqlqueue.api.ExchangeDefinition;
 import io.mysqlqueue.api.ExchangeType;
 import io.mysqlqueue.api.NotDeclaredException;
@@ -20,12 +19,9 @@ import io.mysqlqueue.internal.store.Sql;
 import io.mysqlqueue.internal.store.TopologySql;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Changes the topology. Every change holds one lock, so nodes that declare at the same moment agree. */
@@ -80,7 +76,7 @@ public final class Declarations {
                 return true;
             }
             if (arguments != null && !arguments.equals(present.arguments())) {
-                throw conflict(name, present.arguments(), arguments);
+                throw Conflicts.of(name, present.arguments(), arguments);
             }
             TopologySql.touchQueue(sql, name);
             return false;
@@ -111,7 +107,7 @@ public final class Declarations {
                 return true;
             }
             if (!wanted.implicit() && !wanted.equals(present)) {
-                throw conflict(present, wanted);
+                throw Conflicts.of(present, wanted);
             }
             return false;
         };
@@ -282,41 +278,5 @@ public final class Declarations {
             throw new IllegalArgumentException(
                     "The default exchange cannot be %s. Use an exchange with a name of its own.".formatted(action));
         }
-    }
-
-    private static String describe(ExchangeDefinition exchange) {
-        return "type %s with %s"
-                .formatted(
-                        exchange.type(),
-                        exchange.alternateExchange() == null
-                                ? "no alternate exchange"
-                                : "alternate exchange '" + exchange.alternateExchange() + "'");
-    }
-
-    static DeclarationConflictException conflict(ExchangeDefinition present, ExchangeDefinition wanted) {
-        return new DeclarationConflictException(("Exchange '%s' is %s, but this declaration has %s. Make them agree, or"
-                        + " change the exchange with the command 'mysqlqueue exchange update' or"
-                        + " MySqlQueueAdmin.updateExchange, or remove it with MySqlQueueAdmin.deleteExchange.")
-                .formatted(present.name(), describe(present), describe(wanted)));
-    }
-
-    static DeclarationConflictException conflict(String queue, QueueArguments present, QueueArguments wanted) {
-        Map<String, Object> stored = present.toMap();
-        String differences = QueueArguments.NAMES.stream()
-                .filter(name -> !Objects.equals(stored.get(name), wanted.toMap().get(name)))
-                .map(name -> "%s is %s, not %s"
-                        .formatted(
-                                name,
-                                show(stored.get(name)),
-                                show(wanted.toMap().get(name))))
-                .collect(Collectors.joining("; "));
-        return new DeclarationConflictException(("Queue '%s' exists with other arguments: %s. Make the declaration"
-                        + " agree, or change the queue with the command 'mysqlqueue queue update' or"
-                        + " MySqlQueueAdmin.updateQueue.")
-                .formatted(queue, differences));
-    }
-
-    private static String show(@Nullable Object argument) {
-        return argument instanceof String text ? "'" + text + "'" : Objects.toString(argument, "unset");
     }
 }

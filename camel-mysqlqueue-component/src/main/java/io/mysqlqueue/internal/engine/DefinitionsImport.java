@@ -36,14 +36,14 @@ final class DefinitionsImport {
         for (QueueDefinition queue : wanted.queues()) {
             QueueDefinition there = queues.get(queue.name());
             if (there != null && !there.implicit() && !there.arguments().equals(queue.arguments())) {
-                conflicts.add(Declarations.conflict(queue.name(), there.arguments(), queue.arguments())
+                conflicts.add(Conflicts.of(queue.name(), there.arguments(), queue.arguments())
                         .getMessage());
             }
         }
         for (ExchangeDefinition exchange : wanted.exchanges()) {
             ExchangeDefinition there = exchanges.get(exchange.name());
             if (there != null && !there.implicit() && !there.equals(exchange)) {
-                conflicts.add(Declarations.conflict(there, exchange).getMessage());
+                conflicts.add(Conflicts.of(there, exchange).getMessage());
             }
         }
         return conflicts;

@@ -117,7 +117,7 @@ public final class Delivery {
     /** Gives up the task without telling the sink, and returns the settlement that frees it. */
     Settlement release() {
         settled.set(true);
-        lease.hold(-1);
+
         return settlement(Outcome.RELEASE);
     }
 
@@ -147,7 +147,6 @@ public final class Delivery {
     private void finish(@Nullable Settlement settlement) {
         if (settled.compareAndSet(false, true)) {
             sink.finished(this, settlement);
-            lease.hold(-1);
         }
     }
 

@@ -95,7 +95,7 @@ public final class Engine implements AutoCloseable {
 
     /** Returns a way to take a queue's tasks one at a time. */
     public Poller poller(String queue, RetryPolicy retries) {
-        return new Poller(core, claimer, lease, queue, retries, settings.pollInterval());
+        return new Poller(core, claimer, lease, declarations, queue, retries, settings.pollInterval());
     }
 
     public Browser browser(String queue) {
@@ -112,7 +112,8 @@ public final class Engine implements AutoCloseable {
         List.copyOf(subscriptions).forEach(Subscription::stop);
         Duty.stop(duties);
         duties.clear();
-        lease.close(core.settler().flushLeftovers());
+        core.settler().flushLeftovers();
+        lease.close(core.holdings().isEmpty());
     }
 
     private void start(String name, Duration interval, Duty.Round round) {

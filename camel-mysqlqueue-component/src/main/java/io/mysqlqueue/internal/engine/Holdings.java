@@ -26,6 +26,10 @@ final class Holdings {
         stored.forEach(settlement -> holds.remove(new Hold(settlement.id(), settlement.runkey())));
     }
 
+    boolean isEmpty() {
+        return holds.isEmpty();
+    }
+
     boolean has(NodeSql.Held task) {
         return holds.contains(new Hold(task.id(), task.runkey()));
     }

@@ -13,7 +13,6 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -26,7 +25,7 @@ final class Lease {
 
     private final String nodeId = HEX.toHexDigits(new SecureRandom().nextLong());
     private final AtomicLong claims = new AtomicLong();
-    private final AtomicInteger held = new AtomicInteger();
+
     private final Map<String, Integer> consumers = new ConcurrentHashMap<>();
     private final Duration timeout;
     private final Threads threads;
@@ -104,19 +103,14 @@ final class Lease {
         return nodeId + HEX.toHexDigits(claims.incrementAndGet());
     }
 
-    /** Counts tasks that have been claimed or, with a negative number, that have an outcome. */
-    void hold(int tasks) {
-        held.addAndGet(tasks);
-    }
-
     /** Gives the lease up. If a task may still be running here, it is left to lapse, so that none overlaps at once. */
-    synchronized void close(boolean allOutcomesStored) {
+    synchronized void close(boolean holdsNothing) {
         closed = true;
         Duty duty = heartbeat;
         if (duty != null) {
             Duty.stop(List.of(duty));
             try {
-                if (allOutcomesStored && held.get() == 0 && duty.failure() == null) {
+                if (holdsNothing && duty.failure() == null) {
                     connection.write(sql -> NodeSql.leave(sql, nodeId));
                 }
             } catch (MySqlQueueException failure) {

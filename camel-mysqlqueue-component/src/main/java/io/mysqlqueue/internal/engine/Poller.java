@@ -23,11 +23,18 @@ public final class Poller {
     private final RetryPolicy retries;
     private final Duration interval;
 
-    Poller(Core core, Claimer claimer, Lease lease, String queue, RetryPolicy retries, Duration interval) {
+    Poller(
+            Core core,
+            Claimer claimer,
+            Lease lease,
+            Declarations declarations,
+            String queue,
+            RetryPolicy retries,
+            Duration interval) {
         this.core = core;
         this.claimer = claimer;
         this.lease = lease;
-        this.declarations = new Declarations(core);
+        this.declarations = declarations;
         this.queue = queue;
         this.retries = retries;
         this.interval = interval;

@@ -128,14 +128,13 @@ final class Settler {
         }
     }
 
-    /** Makes a last try at the leftovers, and returns whether none remain. */
-    boolean flushLeftovers() {
+    /** Makes a last try at the leftovers. */
+    void flushLeftovers() {
         try {
             retryLeftovers();
         } catch (MySqlQueueException failure) {
             LOG.warn("{} outcome(s) could not be stored, so those tasks will run again", leftovers.size(), failure);
         }
-        return leftovers.isEmpty();
     }
 
     private void retry(List<Settlement> batch) {
