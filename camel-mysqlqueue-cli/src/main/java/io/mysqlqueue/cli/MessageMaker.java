@@ -128,7 +128,7 @@ final class MessageMaker {
                 queue != null ? queue : Texts.key("routingKey", requireNonNullElse(fields.get("routingKey"), "")),
                 Texts.title(requireNonNullElse(fields.get("title"), "")),
                 Texts.cursor(requireNonNullElse(fields.get("cursor"), Envelope.FIRST_CURSOR)),
-                read(fields, "priority", MessageMaker::priority),
+                read(fields, "priority", Sizes::priority),
                 read(fields, "expiration", (name, text) -> Durations.expiration(text)),
                 read(fields, "groupKey", Texts::name),
                 null);
@@ -153,14 +153,6 @@ final class MessageMaker {
             Map<String, @Nullable String> fields, String name, BiFunction<String, String, T> parser) {
         String text = fields.get(name);
         return text == null ? null : parser.apply(name, text);
-    }
-
-    private static int priority(String name, String text) {
-        long priority = Sizes.count(name, text);
-        if (priority > 255) {
-            throw new IllegalArgumentException("priority must be from 0 to 255, not " + priority + ".");
-        }
-        return (int) priority;
     }
 
     private static void checkSize(int bytes) {

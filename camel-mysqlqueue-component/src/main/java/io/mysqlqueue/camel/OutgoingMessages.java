@@ -57,7 +57,8 @@ final class OutgoingMessages {
                 OptionValue.text(context, options.getOriginalRoutingKey(), key -> Texts.key("originalRoutingKey", key));
         title = OptionValue.text(context, options.getTitle(), Texts::title);
         cursor = OptionValue.text(context, options.getCursor(), Texts::cursor);
-        priority = OptionValue.parse(context, options.getPriority(), OutgoingMessages::priority);
+        priority = OptionValue.parse(
+                context, options.getPriority(), value -> Sizes.priority("priority", value.toString()));
         expiration = OptionValue.parse(context, options.getExpiration(), Durations::expiration);
         groupKey = OptionValue.key(context, "groupKey", options.getGroupKey());
         dedupKey = OptionValue.key(context, "dedupKey", options.getDedupKey());
@@ -150,13 +151,5 @@ final class OutgoingMessages {
         } catch (IOException e) {
             throw new UncheckedIOException("Could not read the body", e);
         }
-    }
-
-    private static int priority(Object value) {
-        long priority = Sizes.count("priority", value.toString());
-        if (priority > 255) {
-            throw new IllegalArgumentException("priority must be from 0 to 255, not %d.".formatted(priority));
-        }
-        return (int) priority;
     }
 }

@@ -30,6 +30,15 @@ public final class Sizes {
         return Long.parseLong(text.strip());
     }
 
+    /** Reads a message's priority, which AMQP holds in one byte. */
+    public static int priority(String what, String text) {
+        long priority = count(what, text);
+        if (priority > 255) {
+            throw new IllegalArgumentException("%s must be from 0 to 255, not %d.".formatted(what, priority));
+        }
+        return (int) priority;
+    }
+
     /** Returns the number of bytes. */
     public static long parse(String what, String text) {
         Matcher size = SIZE.matcher(text.strip().toLowerCase(Locale.ROOT));
