@@ -132,8 +132,9 @@ class RouteEndingsTest extends QueueTestSupport {
         });
         send("q?batch=true", numbered(10));
 
-        await().until(() -> handedOver.size() == 3);
-        assertThat(count("q", RUNNING)).isEqualTo(3);
+        // A consumer holds at most concurrentConsumers + prefetchCount, wherever they are.
+        await().until(() -> handedOver.size() == 4);
+        assertThat(count("q", RUNNING)).isEqualTo(4);
         finish.countDown();
 
         assertThat(awaitTask("q", FAILURE).error()).contains("boom");

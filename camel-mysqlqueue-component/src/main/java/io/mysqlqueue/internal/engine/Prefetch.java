@@ -215,8 +215,8 @@ final class Prefetch {
         boolean prefetch = queue.arguments().maxConcurrency() == null && !(suspectWaiting && suspect == null);
         int ahead = prefetch ? (int) Math.min(settings.prefetch(), settings.workers() * (HORIZON / meanNanos)) : 0;
         // A route can hand a task to another thread, such as seda's, and free its worker before the outcome.
-        int handedOver = Math.max(0, unsettled - ready.size() - busy);
-        int room = Math.min(idle + ahead, settings.prefetch() - handedOver) - ready.size();
+        int allowed = settings.workers() + settings.prefetch() - unsettled;
+        int room = Math.min(Math.min(idle + ahead, settings.prefetch()) - ready.size(), allowed);
         // Waiting until half is used makes for fewer, fuller claims.
         return ready.size() >= idle && ready.size() > ahead / 2 ? 0 : Math.max(0, room);
     }
