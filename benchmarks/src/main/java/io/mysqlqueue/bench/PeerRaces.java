@@ -59,7 +59,7 @@ final class PeerRaces {
         // The target is a wider lead than with no delay.
         for (String work : List.of(SEND, DRAIN)) {
             for (String peer : List.of(CamelSql.NAME, DbScheduler.NAME)) {
-                if (lab.report().has(work)) {
+                if (lab.report().has(work, peer)) {
                     lab.report().target(work + DISTANT, peer, lab.report().lead(work, peer));
                 }
             }

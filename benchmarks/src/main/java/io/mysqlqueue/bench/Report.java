@@ -23,8 +23,8 @@ final class Report {
                 .add(sample);
     }
 
-    boolean has(String work) {
-        return samples.containsKey(work);
+    boolean has(String work, String contender) {
+        return samples.getOrDefault(work, Map.of()).containsKey(contender);
     }
 
     /** Returns those who did a kind of work, the fastest first. */
