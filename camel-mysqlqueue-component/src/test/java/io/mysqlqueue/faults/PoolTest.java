@@ -16,11 +16,13 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import javax.sql.DataSource;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.apache.camel.CamelContext;
 import org.apache.camel.Exchange;
+import org.apache.camel.ProducerTemplate;
 import org.apache.camel.builder.RouteBuilder;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -89,6 +91,7 @@ class PoolTest extends FaultTestSupport {
     void connectionsGoBackAsTheyCame(boolean autoCommit) throws Exception {
         Set<List<Object>> states = ConcurrentHashMap.newKeySet();
         AtomicInteger returned = new AtomicInteger();
+        AtomicBoolean kept = new AtomicBoolean();
         // Unlike Hikari, this pool repairs nothing: it only looks at what it is given back.
         DataSource strict =
                 new DelegatingDataSource(database.newPool(config -> {
@@ -103,6 +106,8 @@ class PoolTest extends FaultTestSupport {
                             if (call.getMethod().getName().equals("close")) {
                                 states.add(stateOf(real));
                                 returned.incrementAndGet();
+                            } else if (call.getMethod().getName().equals("setTransactionIsolation")) {
+                                kept.set(true);
                             }
                             return call.proceed();
                         });
@@ -113,7 +118,12 @@ class PoolTest extends FaultTestSupport {
         CamelContext node = node(strict, component -> {});
         collect(node, "orders?transacted=true&maxLength=5");
 
-        sendFrom(node, "orders?dedupKey=k", "one");
+        // Transactions that follow each other closely keep a connection between them, with more settings changed.
+        ProducerTemplate sender = node.createProducerTemplate();
+        await().until(() -> {
+            numbered(10).forEach(body -> sender.sendBody("mysqlqueue:orders?dedupKey=k", body));
+            return kept.get();
+        });
         awaitEmpty("orders");
         node.stop();
 

@@ -163,7 +163,9 @@ class SessionTest extends FaultTestSupport {
                 inTransaction.add(Thread.currentThread());
             } else if (statement.matches("COMMIT|ROLLBACK")) {
                 inTransaction.remove(Thread.currentThread());
-            } else if (statement.contains("FOR UPDATE") && !inTransaction.contains(Thread.currentThread())) {
+            } else if (statement.contains("FOR UPDATE")
+                    && connection.getAutoCommit()
+                    && !inTransaction.contains(Thread.currentThread())) {
                 lockingOutside.add(statement);
             }
             return statement;

@@ -56,6 +56,7 @@ public final class Engine implements AutoCloseable {
     public synchronized void start() {
         Duration poll = settings.pollInterval();
         Duration second = Duration.ofSeconds(1);
+        core.transactions().startSharing(body -> threads.newThread("connections", body));
         start("topology", Duration.ofMillis(500), Duty.once(core.catalog()::refresh));
         start("probe", poll, Duty.once(new IdleProbe(core, subscriptions, poll)::probe));
         start("timeouts", TICK, Duty.once(() -> subscriptions.forEach(Subscription::interruptOverdue)));
@@ -112,6 +113,7 @@ public final class Engine implements AutoCloseable {
         List.copyOf(subscriptions).forEach(Subscription::stop);
         Duty.stop(duties);
         duties.clear();
+        core.transactions().stopSharing();
         core.settler().flushLeftovers();
         lease.close(core.holdings().isEmpty());
     }

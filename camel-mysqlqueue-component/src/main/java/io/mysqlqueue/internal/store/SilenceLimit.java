@@ -1,6 +1,5 @@
 package io.mysqlqueue.internal.store;
 
-import io.mysqlqueue.api.DatabaseException;
 import java.time.Duration;
 
 /**
@@ -24,14 +23,9 @@ final class SilenceLimit {
         sql.execute("SET SESSION wait_timeout = " + Math.min(seconds, poolSeconds));
     }
 
-    /** Gives the connection its own setting back, or else keeps the application from ever getting it. */
-    void lift(Borrowed borrowed, Sql sql) {
-        try {
-            if (poolSeconds != UNKNOWN) {
-                sql.execute("SET SESSION wait_timeout = " + poolSeconds);
-            }
-        } catch (DatabaseException unusable) {
-            borrowed.evict();
+    void lift(Sql sql) {
+        if (poolSeconds != UNKNOWN) {
+            sql.execute("SET SESSION wait_timeout = " + poolSeconds);
         }
     }
 }

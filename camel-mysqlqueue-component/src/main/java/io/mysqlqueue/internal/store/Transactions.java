@@ -6,6 +6,7 @@ import java.sql.Connection;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -33,6 +34,7 @@ public final class Transactions {
     private final Duration networkTimeout;
     private final SilenceLimit silenceLimit;
     private final WriterCheck writerCheck = new WriterCheck();
+    private final SpareSessions spares = new SpareSessions();
     private volatile ServerLimits limits = ServerLimits.UNKNOWN;
 
     /** The server ends an own transaction whose node stays silent for longer than the lease. */
@@ -50,6 +52,15 @@ public final class Transactions {
                     "tablePrefix must be 1 to 30 letters, digits or underscores, not '%s'.".formatted(prefix));
         }
         return prefix;
+    }
+
+    /** Lets transactions that follow each other closely share a connection, until {@link #stopSharing}. */
+    public void startSharing(ThreadFactory threads) {
+        spares.start(threads);
+    }
+
+    public void stopSharing() {
+        spares.close();
     }
 
     /** Runs work in a new READ COMMITTED transaction, whatever the caller has open. */
@@ -116,17 +127,23 @@ public final class Transactions {
         return new Sql(borrowed.connection(), prefix, limits, false);
     }
 
+    private Session session(Mode mode) {
+        Session spare = mode == Mode.TRANSACTION ? spares.take() : null;
+        if (spare != null) {
+            return spare;
+        }
+        Borrowed borrowed = Borrowed.from(caller.pool(), networkTimeout);
+        return new Session(borrowed, sqlOn(borrowed), silenceLimit);
+    }
+
     private <T> T repeating(Mode mode, Function<Sql, T> work) {
         long started = System.nanoTime();
         for (int attempt = 1; ; attempt++) {
-            Borrowed borrowed = Borrowed.from(caller.pool(), networkTimeout);
-            Sql sql = sqlOn(borrowed);
+            Session session = session(mode);
+            Sql sql = sqlOn(session.borrowed());
             T result;
-            try (borrowed) {
-                result = once(borrowed, sql, mode, work);
-                if (mode == Mode.READ) {
-                    writerCheck.sample(borrowed, sql);
-                }
+            try {
+                result = once(session, sql, mode, work);
             } catch (DatabaseException failure) {
                 boolean passing =
                         Failures.isConflict(failure.getCause()) || Failures.spoilsConnection(failure.getCause());
@@ -136,22 +153,20 @@ public final class Transactions {
                 LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(attempt * 2_000_000L));
                 continue;
             }
-            // The connection is back in the pool, so an action that needs one cannot deadlock on it.
+            // The connection has been given up, so an action that needs one cannot deadlock on it.
             sql.committed();
             return result;
         }
     }
 
-    // START TRANSACTION takes fewer round trips than switching auto-commit.
-    private <T> T once(Borrowed borrowed, Sql sql, Mode mode, Function<Sql, T> work) {
+    private <T> T once(Session session, Sql sql, Mode mode, Function<Sql, T> work) {
+        Borrowed borrowed = session.borrowed();
         boolean open = mode == Mode.TRANSACTION || !borrowed.autoCommits();
         boolean committing = !open && mode == Mode.ONE_WRITE;
+        boolean reusable = false;
         try {
             if (mode == Mode.TRANSACTION) {
-                silenceLimit.impose(sql);
-                sql.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
-                // A demoted server refuses this, even if the work would have found nothing to write there.
-                sql.execute("START TRANSACTION READ WRITE");
+                session.begin();
             }
             T result = work.apply(sql);
             if (open) {
@@ -159,6 +174,10 @@ public final class Transactions {
                 sql.execute("COMMIT");
                 open = false;
             }
+            if (mode == Mode.READ) {
+                writerCheck.sample(borrowed, sql);
+            }
+            reusable = mode == Mode.TRANSACTION;
             return result;
         } catch (DatabaseException failure) {
             if (Failures.spoilsConnection(failure.getCause())) {
@@ -172,19 +191,15 @@ public final class Transactions {
             throw failure;
         } finally {
             if (open) {
-                rollBack(borrowed, sql);
+                session.rollBack();
             }
-            if (mode == Mode.TRANSACTION) {
-                silenceLimit.lift(borrowed, sql);
+            if (reusable) {
+                spares.offer(session);
+            } else if (mode == Mode.TRANSACTION) {
+                spares.discard(session);
+            } else {
+                session.close();
             }
-        }
-    }
-
-    private static void rollBack(Borrowed borrowed, Sql sql) {
-        try {
-            sql.execute("ROLLBACK");
-        } catch (DatabaseException unusable) {
-            borrowed.evict();
         }
     }
 }
