@@ -12,7 +12,6 @@ import io.mysqlqueue.internal.store.TaskRow;
 import io.mysqlqueue.internal.store.TaskRows;
 import io.mysqlqueue.internal.store.Transactions;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -113,14 +112,12 @@ final class Groups {
     /** Locks the groups, settles who holds each, wakes holders that are blocked, and returns the holders' ids. */
     private Set<Long> elect(Sql sql, String queue, SortedSet<String> keys) {
         GroupSql.lock(sql, queue, keys);
-        List<Head> heads = new ArrayList<>(GroupSql.begun(sql, queue, keys));
-        Set<String> open = new TreeSet<>(keys);
-        heads.forEach(head -> open.remove(head.key()));
-        List<Head> elected = GroupSql.lowest(sql, queue, open);
-        GroupSql.setHolders(sql, queue, elected);
-        elected.forEach(head -> open.remove(head.key()));
-        GroupSql.delete(sql, queue, open);
-        heads.addAll(elected);
+        List<Head> heads = GroupSql.heads(sql, queue, keys);
+        GroupSql.setHolders(
+                sql, queue, heads.stream().filter(head -> !head.isHolder()).toList());
+        Set<String> empty = new TreeSet<>(keys);
+        heads.forEach(head -> empty.remove(head.key()));
+        GroupSql.delete(sql, queue, empty);
 
         List<TaskRow> woken = TaskRows.tryLockWaiting(
                 sql, heads.stream().filter(Head::blocked).map(Head::id).toList());

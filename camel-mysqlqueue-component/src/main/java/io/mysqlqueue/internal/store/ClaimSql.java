@@ -42,12 +42,13 @@ public final class ClaimSql {
                 Sql.flat(queue, bounds, limit));
     }
 
+    /** Claims rows that this transaction has locked. */
     public static void markRunning(Sql sql, String runkey, List<Long> ids) {
         if (!ids.isEmpty()) {
             sql.update("""
                     UPDATE mysqlqueue_task FORCE INDEX (PRIMARY)
                        SET status = 'running', runkey = ?, counted_bytes = NULL
-                     WHERE queue_id IN (%s)""".formatted(Sql.idList(ids)), runkey);
+                     WHERE %s""".formatted(new IdRuns(ids).condition()), runkey);
         }
     }
 

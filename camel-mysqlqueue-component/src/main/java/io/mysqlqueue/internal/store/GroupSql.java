@@ -1,7 +1,5 @@
 package io.mysqlqueue.internal.store;
 
-import java.sql.ResultSet;
-import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
 import java.util.SortedSet;
@@ -14,7 +12,7 @@ public final class GroupSql {
     public record Group(String queue, String key) {}
 
     /** The task that holds a group, or is next in it. */
-    public record Head(String key, long id, boolean blocked) {}
+    public record Head(String key, long id, boolean blocked, boolean isHolder) {}
 
     private GroupSql() {}
 
@@ -26,28 +24,26 @@ public final class GroupSql {
                 keys.stream().flatMap(key -> Stream.of(queue, key)).toArray());
     }
 
-    /** Returns the holders that have begun their work, and so keep their group even if a lower id commits late. */
-    public static List<Head> begun(Sql sql, String queue, Collection<String> keys) {
-        return sql.query("""
-                SELECT g.group_key, t.queue_id, t.status = 'blocked'
-                  FROM mysqlqueue_group g
-                  STRAIGHT_JOIN mysqlqueue_task t FORCE INDEX (PRIMARY)
-                    ON t.queue_id = g.holder AND t.worker = g.worker AND t.group_key = g.group_key
-                 WHERE g.worker = ? AND g.group_key IN (%s)
-                   AND (t.status = 'running' OR t.attempts > 0 OR t.stepped OR t.first_due_time IS NOT NULL)""".formatted(Sql.repeat("?", ",", keys.size())), GroupSql::head, Sql.flat(queue, keys));
-    }
-
-    /** Returns the lowest committed id of each group that has any task. */
-    public static List<Head> lowest(Sql sql, String queue, Collection<String> keys) {
-        if (keys.isEmpty()) {
-            return List.of();
-        }
+    /**
+     * Returns the head of each locked group that has any task: the lowest committed id, unless the holder has begun its
+     * work, and so keeps its group even if a lower id commits late.
+     */
+    public static List<Head> heads(Sql sql, String queue, Collection<String> keys) {
         return sql.query(
-                Sql.repeat("""
-                        (SELECT group_key, queue_id, status = 'blocked' FROM mysqlqueue_task FORCE INDEX (grouped)
-                          WHERE group_key = ? AND worker = ? ORDER BY queue_id LIMIT 1)""", " UNION ALL ", keys.size()),
-                GroupSql::head,
-                keys.stream().flatMap(key -> Stream.of(key, queue)).toArray());
+                """
+                SELECT g.group_key, head.queue_id, head.status = 'blocked', head.queue_id = g.holder
+                  FROM mysqlqueue_group g FORCE INDEX (PRIMARY)
+                  LEFT JOIN mysqlqueue_task begun FORCE INDEX (PRIMARY)
+                    ON begun.queue_id = g.holder AND begun.worker = g.worker AND begun.group_key = g.group_key
+                   AND (begun.status = 'running' OR begun.attempts > 0 OR begun.stepped OR begun.first_due_time IS NOT NULL)
+                  STRAIGHT_JOIN mysqlqueue_task head FORCE INDEX (PRIMARY)
+                    ON head.queue_id = COALESCE(begun.queue_id,
+                       (SELECT t.queue_id FROM mysqlqueue_task t FORCE INDEX (grouped)
+                         WHERE t.group_key = g.group_key AND t.worker = g.worker
+                         ORDER BY t.group_key, t.worker, t.queue_id LIMIT 1))
+                 WHERE g.worker = ? AND g.group_key IN (%s)""".formatted(Sql.repeat("?", ",", keys.size())),
+                (row, n) -> new Head(row.getString(1), row.getLong(2), row.getBoolean(3), row.getBoolean(4)),
+                Sql.flat(queue, keys));
     }
 
     public static void setHolders(Sql sql, String queue, List<Head> heads) {
@@ -89,9 +85,5 @@ public final class GroupSql {
                   LEFT JOIN mysqlqueue_task t FORCE INDEX (PRIMARY)
                     ON t.queue_id = g.holder AND t.worker = g.worker AND t.group_key = g.group_key
                  WHERE t.queue_id IS NULL OR t.status = 'blocked' LIMIT ?""", (row, n) -> new Group(row.getString(1), row.getString(2)), limit);
-    }
-
-    private static Head head(ResultSet row, int number) throws SQLException {
-        return new Head(row.getString(1), row.getLong(2), row.getBoolean(3));
     }
 }

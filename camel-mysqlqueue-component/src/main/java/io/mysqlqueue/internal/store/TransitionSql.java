@@ -19,9 +19,15 @@ public final class TransitionSql {
 
     /** Deletes finished tasks that are still held under the runkey, and returns how many were. */
     public static int complete(Sql sql, String runkey, List<Long> ids) {
+        if (ids.size() == 1) {
+            // The plain form costs the server less, and a lone id leaves it no choice of plan.
+            return sql.update("DELETE FROM mysqlqueue_task WHERE queue_id = ? AND runkey = ?", ids.get(0), runkey);
+        }
+        IdRuns runs = new IdRuns(ids);
+        boolean ranged = !runs.ends().isEmpty() && holdsAll(sql, runkey, runs.ends());
         return sql.update("""
                 DELETE mysqlqueue_task FROM mysqlqueue_task FORCE INDEX (PRIMARY)
-                 WHERE queue_id IN (%s) AND runkey = ?""".formatted(Sql.idList(ids)), runkey);
+                 WHERE %s AND runkey = ?""".formatted(ranged ? runs.condition() : "queue_id IN (" + Sql.idList(ids) + ")"), runkey);
     }
 
     /** Puts unstarted tasks back in their old places. */
@@ -89,6 +95,12 @@ public final class TransitionSql {
                             .formatted(Sql.idList(ids)),
                     request == TaskRow.Request.NONE ? null : request.name().toLowerCase(Locale.ROOT));
         }
+    }
+
+    private static boolean holdsAll(Sql sql, String runkey, List<Long> ids) {
+        return sql.queryLongs("""
+                SELECT queue_id FROM mysqlqueue_task FORCE INDEX (PRIMARY)
+                 WHERE queue_id IN (%s) AND runkey = ? FOR UPDATE""".formatted(Sql.idList(ids)), runkey).size() == ids.size();
     }
 
     private static void move(Sql sql, List<Long> ids, String changes, @Nullable Object... arguments) {
