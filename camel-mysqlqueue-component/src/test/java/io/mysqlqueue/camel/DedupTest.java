@@ -211,6 +211,28 @@ class DedupTest extends QueueTestSupport {
         assertThat(drain("q")).containsExactly("k");
     }
 
+    @Test
+    void sendersWhoWaitForAnOpenTransactionsKeyHoldUpNoOthers() {
+        drain("q");
+        ExecutorService threads = Executors.newCachedThreadPool();
+        closeAfter(threads::shutdownNow);
+        List<CompletableFuture<Exchange>> repeats = new ArrayList<>();
+
+        long first = transaction.execute(status -> {
+            long id = idOf(send(BY_BODY, "held"));
+            for (int i = 0; i < 3; i++) {
+                repeats.add(CompletableFuture.supplyAsync(() -> send(BY_BODY, "held"), threads));
+            }
+            await().until(() -> waitingForKeys() == 3);
+            CompletableFuture.runAsync(() -> send(BY_BODY, "free"), threads).join();
+            assertThat(repeats).noneMatch(CompletableFuture::isDone);
+            return id;
+        });
+
+        assertThat(repeats).extracting(repeat -> idOf(repeat.join())).containsOnly(first);
+        assertThat(count("q")).isEqualTo(2);
+    }
+
     private String sendInTransaction(String uri) {
         try {
             return transaction.execute(status -> send(uri, "k")).getMessage().getHeader(DUPLICATE, Boolean.class)

@@ -31,6 +31,18 @@ final class DedupKeys {
     }
 
     static DedupKeys lock(Sql sql, List<Routed> sends) {
+        DedupKeys keys = new DedupKeys(sql);
+        byQueue(sends).forEach((queue, names) -> Batches.of(names).forEach(batch -> keys.lock(queue, batch)));
+        return keys;
+    }
+
+    /** Returns whether no other transaction holds any of the keys, without waiting for one that does. */
+    static boolean areFree(Sql sql, List<Routed> sends) {
+        return byQueue(sends).entrySet().stream()
+                .allMatch(keys -> DedupSql.areFree(sql, keys.getKey(), keys.getValue()));
+    }
+
+    private static Map<String, Set<String>> byQueue(List<Routed> sends) {
         Map<String, Set<String>> byQueue = new TreeMap<>();
         for (Routed send : sends) {
             String key = send.letter().dedupKey();
@@ -41,9 +53,7 @@ final class DedupKeys {
                 }
             }
         }
-        DedupKeys keys = new DedupKeys(sql);
-        byQueue.forEach((queue, names) -> Batches.of(names).forEach(batch -> keys.lock(queue, batch)));
-        return keys;
+        return byQueue;
     }
 
     /** Removes a batch of the keys that are free again, and returns whether there may be more. */

@@ -11,37 +11,41 @@ import io.mysqlqueue.internal.store.TaskInserts;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 
 /** Routes messages, and picks the cheapest way of storing them that keeps every promise. */
 public final class Sender {
     private static final int LARGEST_SHARED = 64 * 1024;
 
+    private record Locks(boolean dedupKey, boolean queue) {}
+
     private final Core core;
     private final Admission admission;
-    // Apart, so that a wait for one queue's lock does not hold up sends that need none.
-    private final SharedSends free;
-    private final SharedSends limited;
+    // Apart, so that a send waits only for the kinds of lock that it needs itself.
+    private final Map<Locks, SharedSends> shared = new ConcurrentHashMap<>();
 
     Sender(Core core) {
         this.core = core;
         admission = new Admission(core);
-        free = new SharedSends(sends -> storeInOwn(sends, false));
-        limited = new SharedSends(sends -> storeInOwn(sends, false));
     }
 
     /** Sends one message. Outside a transaction, it is committed when this returns. */
     public Receipt send(Outgoing message) {
         Routed routed = route(message);
-        // A dedupKey may have to wait for a caller's open transaction, which must not stall other senders.
-        boolean shared = message.letter().dedupKey() == null
-                && message.letter().size() <= LARGEST_SHARED
+        if (message.letter().size() <= LARGEST_SHARED
                 && !routed.queues().isEmpty()
-                && !core.transactions().canJoin();
-        Admission.Verdict verdict = shared
-                ? (routed.meetsLimit() ? limited : free).send(routed)
-                : store(List.of(routed), false).get(0);
-        return verdict.receipt();
+                && !core.transactions().canJoin()) {
+            Locks locks = new Locks(message.letter().dedupKey() != null, routed.meetsLimit());
+            Admission.Verdict verdict = shared.computeIfAbsent(
+                            locks, kind -> new SharedSends(this::storeShared, !kind.queue()))
+                    .send(routed);
+            if (verdict != null) {
+                return verdict.receipt();
+            }
+        }
+        return store(List.of(routed), false).get(0).receipt();
     }
 
     /** Sends all of the messages or none. */
@@ -76,7 +80,7 @@ public final class Sender {
             return Collections.nCopies(sends.size(), Admission.Verdict.UNROUTED);
         }
         if (!core.transactions().canJoin()) {
-            return storeInOwn(sends, allOrNone);
+            return inOwn(sends, sql -> admission.admit(sql, sends, allOrNone));
         }
         return core.transactions()
                 .joinOrOwn(sql -> isOneInsert(sends)
@@ -84,8 +88,12 @@ public final class Sender {
                         : sql.atomically(() -> admission.admit(sql, sends, allOrNone)));
     }
 
-    private List<Admission.Verdict> storeInOwn(List<Routed> sends, boolean allOrNone) {
-        Function<Sql, List<Admission.Verdict>> work = sql -> admission.admit(sql, sends, allOrNone);
+    // A caller's open transaction can hold a dedupKey for any length of time, which must not stall other senders.
+    private List<Admission.Verdict> storeShared(List<Routed> sends) {
+        return inOwn(sends, sql -> DedupKeys.areFree(sql, sends) ? admission.admit(sql, sends, false) : List.of());
+    }
+
+    private List<Admission.Verdict> inOwn(List<Routed> sends, Function<Sql, List<Admission.Verdict>> work) {
         return isOneInsert(sends)
                 ? core.transactions().oneWrite(work)
                 : core.transactions().own(work);

@@ -1,5 +1,6 @@
 package io.mysqlqueue.internal.store;
 
+import io.mysqlqueue.api.DatabaseException;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Comparator;
@@ -93,6 +94,19 @@ public final class DedupSql {
         return sql.query("""
                 SELECT worker, dedup_key FROM mysqlqueue_dedup FORCE INDEX (sweep)
                  WHERE sweep_at <= UTC_TIMESTAMP(6) ORDER BY sweep_at LIMIT ?""", (row, n) -> new QueueKey(row.getString(1), row.getString(2)), limit);
+    }
+
+    /** Returns whether these keys can be locked at once. If not, the transaction must go no further. */
+    public static boolean areFree(Sql sql, String queue, Collection<String> keys) {
+        try {
+            sql.query(lookUp(keys.size(), "FOR UPDATE NOWAIT"), ENTRY, Sql.flat(queue, keys));
+            return true;
+        } catch (DatabaseException failure) {
+            if (Failures.isLockRefused(failure.getCause())) {
+                return false;
+            }
+            throw failure;
+        }
     }
 
     /** Locks those of a queue's keys that no sender holds. */

@@ -8,6 +8,7 @@ import java.util.Set;
 final class Failures {
     private static final int NO_SUCH_TABLE = 1146;
     private static final int LOCK_WAIT_TIMEOUT = 1205;
+    private static final int LOCK_NOWAIT = 3572;
     // A deadlock, and MariaDB's snapshot conflict. Both roll the transaction back.
     private static final Set<Integer> CONFLICTS = Set.of(1213, 1020);
     // read_only is set, the transaction or engine is read-only, or a Galera node has left its cluster.
@@ -29,6 +30,11 @@ final class Failures {
 
     static boolean isConflict(SQLException e) {
         return CONFLICTS.contains(e.getErrorCode());
+    }
+
+    /** MariaDB answers NOWAIT with a timeout, and MySQL with an error of its own. */
+    static boolean isLockRefused(SQLException e) {
+        return e.getErrorCode() == LOCK_WAIT_TIMEOUT || e.getErrorCode() == LOCK_NOWAIT;
     }
 
     static boolean isMissingTable(SQLException e) {
