@@ -59,7 +59,8 @@ final class FilterOptions {
                 group,
                 diedIn,
                 diedOf,
-                0);
+                0,
+                Long.MAX_VALUE);
         return states == null ? filter : filter.state(states.toArray(TaskState[]::new));
     }
 }

@@ -27,7 +27,8 @@ final class TaskCommands {
 
         @Override
         public final void run() {
-            TaskFilter filter = options.filter(this);
+            // Tasks that arrive while a question is open were not counted in it.
+            TaskFilter filter = options.filter(this).upToId(admin().lastTaskId());
             if (filter.queue() == null && filter.ids() == null) {
                 throw misuse("Name a QUEUE, or tasks with --id");
             }
@@ -128,7 +129,9 @@ final class TaskCommands {
         public void run() {
             requireKnown(queue);
             // Unlike MySqlQueueAdmin.purge, this reaches the rows of an undeclared queue too.
-            TaskFilter waiting = TaskFilter.inQueue(queue).status(TaskStatus.HIBERNATE, TaskStatus.BLOCKED);
+            TaskFilter waiting = TaskFilter.inQueue(queue)
+                    .status(TaskStatus.HIBERNATE, TaskStatus.BLOCKED)
+                    .upToId(admin().lastTaskId());
             confirmation.require(
                     terminal(),
                     () -> "Delete %s from '%s'?"

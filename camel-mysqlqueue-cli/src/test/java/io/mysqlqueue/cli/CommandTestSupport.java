@@ -15,6 +15,7 @@ import io.mysqlqueue.internal.engine.Engine;
 import io.mysqlqueue.internal.engine.Settings;
 import io.mysqlqueue.testing.TestDatabase;
 import java.io.ByteArrayInputStream;
+import java.io.InputStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.time.Duration;
@@ -88,15 +89,14 @@ abstract class CommandTestSupport {
     }
 
     final Run run(byte[] input, boolean interactive, String command, String... more) {
+        return run(new ByteArrayInputStream(input), interactive, command, more);
+    }
+
+    final Run run(InputStream input, boolean interactive, String command, String... more) {
         StringWriter out = new StringWriter();
         StringWriter err = new StringWriter();
         int code = MySqlQueueCommand.run(
-                new Terminal(
-                        new ByteArrayInputStream(input),
-                        new PrintWriter(out),
-                        new PrintWriter(err),
-                        environment,
-                        interactive),
+                new Terminal(input, new PrintWriter(out), new PrintWriter(err), environment, interactive),
                 Stream.concat(Stream.of(command.split(" ")), Stream.of(more)).toArray(String[]::new));
         return new Run(code, out.toString(), err.toString());
     }

@@ -170,10 +170,15 @@ class ConsoleBrowserTest extends CommandTestSupport {
         click("dialog [value=no]");
         assertThat(tasks()).hasSize(52);
 
+        store("mail", "invoice 2", "queue_id", (1L << 53) + 3);
         click("#bulk [data-action=delete]");
+        expect("dialog", "Delete 51 tasks?");
+        store("mail", "sale that arrives while the question is open");
         click("dialog [value=yes]");
         expect("#toast", "Deleted 51 tasks.");
-        assertThat(tasks()).extracting(Task::title).containsExactly("invoice");
+        assertThat(tasks())
+                .extracting(Task::title)
+                .containsExactly("invoice", "invoice 2", "sale that arrives while the question is open");
     }
 
     @Test

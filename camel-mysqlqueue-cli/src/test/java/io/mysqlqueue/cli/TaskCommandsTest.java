@@ -1,17 +1,23 @@
 package io.mysqlqueue.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.mysqlqueue.api.QueueArguments;
+import io.mysqlqueue.api.Task;
 import io.mysqlqueue.api.TaskState;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class TaskCommandsTest extends CommandTestSupport {
     private static final String LATER = "2999-01-01 00:00:00";
@@ -111,6 +117,23 @@ class TaskCommandsTest extends CommandTestSupport {
         run("replay dead").succeeds();
 
         assertThat(tasks()).hasSize(3).allMatch(task -> task.queue().equals("mail") && task.state() == TaskState.READY);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"delete mail", "purge mail"})
+    void aTaskThatArrivesWhileTheQuestionIsOpenStays(String command) {
+        store("mail", "counted");
+        InputStream slowYes = new ByteArrayInputStream("y\n".getBytes(UTF_8)) {
+            @Override
+            public synchronized int read(byte[] into, int offset, int length) {
+                store("mail", "late");
+                return super.read(into, offset, length);
+            }
+        };
+
+        run(slowYes, true, command).succeeds();
+
+        assertThat(tasks()).extracting(Task::title).containsExactly("late");
     }
 
     @Test

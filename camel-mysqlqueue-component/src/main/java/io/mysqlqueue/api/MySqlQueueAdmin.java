@@ -32,6 +32,9 @@ public interface MySqlQueueAdmin {
     /** Counts the matching tasks. */
     long countTasks(TaskFilter filter);
 
+    /** Returns the highest id of any task, or 0. With {@link TaskFilter#upToId} it keeps later sends out of a change. */
+    long lastTaskId();
+
     /** Returns a task with its body and headers, unless it is gone. */
     Optional<TaskDetail> getTask(long id);
 

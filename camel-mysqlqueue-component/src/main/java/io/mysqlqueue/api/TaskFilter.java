@@ -25,7 +25,8 @@ public record TaskFilter(
         @Nullable String groupKey,
         @Nullable String deathQueue,
         @Nullable DeathReason deathReason,
-        long afterId) {
+        long afterId,
+        long upToId) {
 
     public TaskFilter {
         ids = ids == null ? null : Set.copyOf(ids);
@@ -35,13 +36,23 @@ public record TaskFilter(
 
     /** Matches every task of every queue. */
     public static TaskFilter all() {
-        return new TaskFilter(null, null, Set.of(), Set.of(), null, null, null, null, null, 0);
+        return new TaskFilter(null, null, Set.of(), Set.of(), null, null, null, null, null, 0, Long.MAX_VALUE);
     }
 
     /** Matches the tasks of one queue. */
     public static TaskFilter inQueue(String queue) {
         return new TaskFilter(
-                requireNonNull(queue, "queue"), null, Set.of(), Set.of(), null, null, null, null, null, 0);
+                requireNonNull(queue, "queue"),
+                null,
+                Set.of(),
+                Set.of(),
+                null,
+                null,
+                null,
+                null,
+                null,
+                0,
+                Long.MAX_VALUE);
     }
 
     /** Matches the tasks with these ids. */
@@ -61,14 +72,15 @@ public record TaskFilter(
                 groupKey,
                 deathQueue,
                 deathReason,
-                afterId);
+                afterId,
+                upToId);
     }
 
     /** Keeps the tasks with any of these statuses. */
     public TaskFilter status(TaskStatus... wanted) {
         Set<TaskStatus> any = Set.copyOf(Arrays.asList(wanted));
         return new TaskFilter(
-                queue, ids, any, states, titlePart, errorPart, groupKey, deathQueue, deathReason, afterId);
+                queue, ids, any, states, titlePart, errorPart, groupKey, deathQueue, deathReason, afterId, upToId);
     }
 
     /** Keeps the tasks in any of these states. It replaces {@link #status}. */
@@ -76,47 +88,53 @@ public record TaskFilter(
         Set<TaskState> any = Set.copyOf(Arrays.asList(wanted));
         Set<TaskStatus> stored = any.stream().map(TaskState::status).collect(Collectors.toSet());
         return new TaskFilter(
-                queue, ids, stored, any, titlePart, errorPart, groupKey, deathQueue, deathReason, afterId);
+                queue, ids, stored, any, titlePart, errorPart, groupKey, deathQueue, deathReason, afterId, upToId);
     }
 
     /** Keeps the tasks whose title contains this exact text. */
     public TaskFilter titleContains(String text) {
         requireNonNull(text, "text");
         return new TaskFilter(
-                queue, ids, statuses, states, text, errorPart, groupKey, deathQueue, deathReason, afterId);
+                queue, ids, statuses, states, text, errorPart, groupKey, deathQueue, deathReason, afterId, upToId);
     }
 
     /** Keeps the tasks whose error contains this exact text. */
     public TaskFilter errorContains(String text) {
         requireNonNull(text, "text");
         return new TaskFilter(
-                queue, ids, statuses, states, titlePart, text, groupKey, deathQueue, deathReason, afterId);
+                queue, ids, statuses, states, titlePart, text, groupKey, deathQueue, deathReason, afterId, upToId);
     }
 
     /** Keeps the tasks of one group. */
     public TaskFilter group(String key) {
         requireNonNull(key, "key");
         return new TaskFilter(
-                queue, ids, statuses, states, titlePart, errorPart, key, deathQueue, deathReason, afterId);
+                queue, ids, statuses, states, titlePart, errorPart, key, deathQueue, deathReason, afterId, upToId);
     }
 
     /** Keeps the dead letters that last died in this queue. */
     public TaskFilter diedIn(String origin) {
         requireNonNull(origin, "origin");
         return new TaskFilter(
-                queue, ids, statuses, states, titlePart, errorPart, groupKey, origin, deathReason, afterId);
+                queue, ids, statuses, states, titlePart, errorPart, groupKey, origin, deathReason, afterId, upToId);
     }
 
     /** Keeps the dead letters that last died for this reason. */
     public TaskFilter diedOf(DeathReason reason) {
         requireNonNull(reason, "reason");
         return new TaskFilter(
-                queue, ids, statuses, states, titlePart, errorPart, groupKey, deathQueue, reason, afterId);
+                queue, ids, statuses, states, titlePart, errorPart, groupKey, deathQueue, reason, afterId, upToId);
     }
 
     /** Keeps the tasks with a higher id. */
     public TaskFilter afterId(long id) {
         return new TaskFilter(
-                queue, ids, statuses, states, titlePart, errorPart, groupKey, deathQueue, deathReason, id);
+                queue, ids, statuses, states, titlePart, errorPart, groupKey, deathQueue, deathReason, id, upToId);
+    }
+
+    /** Keeps the tasks with this id or a lower one, such as those sent by the time of {@link MySqlQueueAdmin#lastTaskId}. */
+    public TaskFilter upToId(long id) {
+        return new TaskFilter(
+                queue, ids, statuses, states, titlePart, errorPart, groupKey, deathQueue, deathReason, afterId, id);
     }
 }

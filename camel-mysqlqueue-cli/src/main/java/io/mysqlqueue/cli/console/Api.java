@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.mysqlqueue.api.MySqlQueueAdmin;
 import io.mysqlqueue.api.Task;
+import io.mysqlqueue.api.TaskFilter;
 import io.mysqlqueue.cli.view.Definitions;
 import io.mysqlqueue.cli.view.StatusView;
 import io.mysqlqueue.cli.view.TaskAction;
@@ -52,7 +53,7 @@ final class Api {
         return switch (name) {
             case "overview" -> overview(query.get("queue"));
             case "tasks" -> admin.browseTasks(query.filter(), query.get("from"), PAGE);
-            case "count" -> Map.of("tasks", admin.countTasks(query.filter()));
+            case "count" -> count(query.filter());
             case "task" -> detail(Long.parseLong(query.require("id")));
             case "topology" -> Definitions.of(admin.topology());
             default -> throw new Refusal(404, "There is nothing to read by that name.");
@@ -71,6 +72,13 @@ final class Api {
         }
         sampler.sample();
         return Map.of("tasks", tasks);
+    }
+
+    // The page sends the id back with its change, which then leaves out what arrived while the question was open.
+    private Map<String, Object> count(TaskFilter filter) {
+        long last = Math.min(filter.upToId(), admin.lastTaskId());
+        // As text, since JavaScript rounds large numbers.
+        return Map.of("tasks", admin.countTasks(filter.upToId(last)), "last", Long.toString(last));
     }
 
     private static TaskAction action(String name) {

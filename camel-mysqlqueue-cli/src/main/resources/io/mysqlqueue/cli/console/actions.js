@@ -35,10 +35,10 @@ export function taskButtons(task, deadLetter) {
 export function filterButtons(filter) {
   return applicable(filter.state, true).map(([name, action]) => button(name, action.label, async () => {
     toast('Counting…', true);
-    const matching = (await read('count', filter)).tasks;
+    const {tasks: matching, last} = await read('count', filter);
     toast(matching ? null : 'No task matches.');
     if (matching && await confirm(`${action.label} ${name === 'delete' ? '' : 'up to '}${tasks(matching)}?`, name)) {
-      await apply(name, filter);
+      await apply(name, {...filter, last});
     }
   }));
 }

@@ -69,6 +69,11 @@ final class Admin implements MySqlQueueAdmin {
     }
 
     @Override
+    public long lastTaskId() {
+        return core.transactions().read(SearchSql::lastId);
+    }
+
+    @Override
     public Optional<TaskDetail> getTask(long id) {
         return core.transactions()
                 .read(sql -> TaskRows.read(sql, List.of(id)).stream()

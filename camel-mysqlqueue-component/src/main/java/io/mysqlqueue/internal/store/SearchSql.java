@@ -48,6 +48,7 @@ public final class SearchSql {
             }
         };
         add.accept("queue_id > ?", filter.afterId());
+        add.accept("queue_id <= ?", filter.upToId());
         add.accept("worker = ?", filter.queue());
         add.accept("group_key = ?", filter.groupKey());
         add.accept("INSTR(queue_title, ?) > 0", filter.titlePart());
