@@ -24,6 +24,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.apache.camel.CamelContext;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -40,6 +41,7 @@ final class QueueMeters implements Activity.Observer {
 
     private final MeterRegistry registry;
     private final Tags tags;
+    private final Predicate<String> isDeclared;
     private final Map<String, OfQueue> queues = new ConcurrentHashMap<>();
     private final MultiGauge depth;
     private final MultiGauge capped;
@@ -47,9 +49,10 @@ final class QueueMeters implements Activity.Observer {
     private final MultiGauge consumers;
     private boolean stopped;
 
-    private QueueMeters(MeterRegistry registry, Tags tags) {
+    private QueueMeters(MeterRegistry registry, Tags tags, Predicate<String> isDeclared) {
         this.registry = registry;
         this.tags = tags;
+        this.isDeclared = isDeclared;
         depth = gauge("depth", "Tasks by state").register(registry);
         capped = gauge("depth.capped", "1 if counting stopped early, so that there may be more")
                 .register(registry);
@@ -66,7 +69,8 @@ final class QueueMeters implements Activity.Observer {
         if (registry == null) {
             return null;
         }
-        QueueMeters meters = new QueueMeters(registry, Tags.of("component", component.name()));
+        QueueMeters meters =
+                new QueueMeters(registry, Tags.of("component", component.name()), engine.declarations()::isDeclared);
         engine.activity().observe(meters);
         if (interval.toMillis() == 0) {
             return null;
@@ -95,6 +99,20 @@ final class QueueMeters implements Activity.Observer {
     }
 
     private OfQueue of(String queue) {
+        OfQueue known = queues.get(queue);
+        return known != null ? known : register(queue);
+    }
+
+    // Queues that come and go would otherwise fill the registry.
+    private synchronized OfQueue register(String queue) {
+        for (String name : List.copyOf(queues.keySet())) {
+            if (!name.equals(queue) && !isDeclared.test(name)) {
+                OfQueue gone = requireNonNull(queues.remove(name));
+                gone.counters().values().forEach(registry::remove);
+                registry.remove(gone.waiting());
+                registry.remove(gone.running());
+            }
+        }
         return queues.computeIfAbsent(queue, name -> {
             Tags ofQueue = tags.and("queue", name);
             Map<Activity.Event, Counter> counters = new EnumMap<>(Activity.Event.class);

@@ -93,6 +93,21 @@ class MetersTest extends QueueTestSupport {
         assertThat(meters.find("mysqlqueue.depth").gauges()).isEmpty();
     }
 
+    @Test
+    void aDeletedQueuesMetersMakeWayForANewQueues() {
+        send("lasting", "body");
+        send("brief", "body");
+        admin.deleteQueue("brief");
+
+        send("next", "body");
+
+        assertThat(meters.find("mysqlqueue.tasks.sent").counters())
+                .extracting(counter -> counter.getId().getTag("queue"))
+                .containsExactlyInAnyOrder("lasting", "next");
+        assertThat(meters.find("mysqlqueue.task.run").tag("queue", "brief").timers())
+                .isEmpty();
+    }
+
     private Timer timer(String name, String queue) {
         return meters.get("mysqlqueue.task." + name).tag("queue", queue).timer();
     }

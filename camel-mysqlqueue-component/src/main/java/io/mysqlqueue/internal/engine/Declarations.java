@@ -44,6 +44,11 @@ public final class Declarations {
         return core.catalog().require(queue);
     }
 
+    /** Answers from this node's copy of the topology, with no query. */
+    public boolean isDeclared(String queue) {
+        return core.catalog().queue(queue) != null;
+    }
+
     /** Throws {@link NotDeclaredException} unless the exchange exists. */
     public void requireExchange(String exchange) {
         if (!core.catalog().snapshot().router().hasExchange(exchange)
