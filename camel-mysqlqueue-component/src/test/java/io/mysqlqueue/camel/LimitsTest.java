@@ -101,6 +101,27 @@ class LimitsTest extends QueueTestSupport {
     }
 
     @Test
+    void manySendsInOneTransactionFillAQueueExactlyAndReadFewRows() {
+        int limit = 400;
+        drain("q?overflow=reject-publish&maxLength=" + limit);
+
+        transaction.executeWithoutResult(status -> {
+            long before = rowsRead(jdbc);
+            numbered(limit - 1).forEach(body -> send("q", body));
+            assertThat(rowsRead(jdbc) - before).isLessThan(20L * limit);
+
+            Object savepoint = status.createSavepoint();
+            send("q", "undone");
+            assertThatThrownBy(() -> send("q", "too many")).isInstanceOf(QueueFullException.class);
+            status.rollbackToSavepoint(savepoint);
+            send("q", "last");
+            assertThatThrownBy(() -> send("q", "too many")).isInstanceOf(QueueFullException.class);
+        });
+
+        assertThat(count("q")).isEqualTo(limit);
+    }
+
+    @Test
     void dropHeadTrimsAfterACallersCommit() {
         drain("q?maxLength=2");
 

@@ -1,7 +1,7 @@
 package io.mysqlqueue.internal.engine;
 
 import io.mysqlqueue.internal.store.Length;
-import io.mysqlqueue.internal.store.LengthSql;
+import io.mysqlqueue.internal.store.LengthEstimates;
 import io.mysqlqueue.internal.store.Letter;
 import io.mysqlqueue.internal.store.NewTask;
 import io.mysqlqueue.internal.store.Position;
@@ -39,7 +39,8 @@ final class Deposit {
     private final Sql sql;
     private final Signals signals;
     private final Map<String, QueueLock> locks;
-    private final Map<String, Length> estimates = new HashMap<>();
+    private final LengthEstimates estimates;
+    private final Map<String, Length> unflushed = new HashMap<>();
     private final List<NewTask> tasks = new ArrayList<>();
     private final List<Slot> slots = new ArrayList<>();
     private long bytes;
@@ -48,6 +49,7 @@ final class Deposit {
         this.sql = sql;
         this.signals = signals;
         this.locks = locks;
+        estimates = sql.estimates().aged();
     }
 
     /** Returns null if the queue is too full. */
@@ -58,14 +60,9 @@ final class Deposit {
         }
         Length room = Length.ofOne(letter.size());
         QueueLock lock = locks.get(queue.name());
-        if (!queue.dropsHead()) {
-            Length length = lock != null
-                    ? lock.length()
-                    : estimates.computeIfAbsent(queue.name(), name -> LengthSql.estimate(sql, queue));
-            if (length.plus(room).exceeds(queue.limit())) {
-                return null;
-            }
-            estimates.put(queue.name(), length.plus(room));
+        if (!queue.dropsHead()
+                && (lock != null ? lock.length().plus(room).exceeds(queue.limit()) : !reserve(queue, room))) {
+            return null;
         }
         if (lock != null) {
             lock.add(room);
@@ -101,9 +98,20 @@ final class Deposit {
                 signals.timed(sql, queue);
             }
         }
+        unflushed.forEach(estimates::inserted);
+        unflushed.clear();
         tasks.clear();
         slots.clear();
         bytes = 0;
+    }
+
+    private boolean reserve(QueueRow queue, Length room) {
+        Length wanted = unflushed.getOrDefault(queue.name(), Length.ZERO).plus(room);
+        boolean fits = estimates.hasRoom(sql, queue, wanted);
+        if (fits) {
+            unflushed.put(queue.name(), wanted);
+        }
+        return fits;
     }
 
     private Slot add(NewTask task) {

@@ -3,6 +3,9 @@ package io.mysqlqueue.internal.store;
 import static java.util.Objects.requireNonNull;
 
 import java.sql.Connection;
+import java.util.Collections;
+import java.util.Map;
+import java.util.WeakHashMap;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.datasource.ConnectionHolder;
@@ -29,6 +32,8 @@ final class CallerTransaction {
 
     private final DataSource pool;
     private final JdbcProbe jdbc;
+    // Spring binds a new holder for each transaction, and drops it at the end.
+    private final Map<Object, LengthEstimates> estimates = Collections.synchronizedMap(new WeakHashMap<>());
 
     CallerTransaction(DataSource dataSource) {
         pool = dataSource instanceof TransactionAwareDataSourceProxy proxy
@@ -54,6 +59,12 @@ final class CallerTransaction {
         boolean orm = holder.getConnectionHandle() != null
                 && !(holder.getConnectionHandle() instanceof SimpleConnectionHandle);
         return orm || jdbc.inTransaction() ? holder.getConnection() : null;
+    }
+
+    /** Returns the estimates of the transaction that is open. */
+    LengthEstimates estimates() {
+        return estimates.computeIfAbsent(
+                requireNonNull(TransactionSynchronizationManager.getResource(pool)), holder -> new LengthEstimates());
     }
 
     /** Tells joined work when it has been committed. */

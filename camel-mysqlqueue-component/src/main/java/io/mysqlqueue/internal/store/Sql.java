@@ -37,24 +37,30 @@ public final class Sql {
     private final Connection connection;
     private final String prefix;
     private final ServerLimits limits;
-    private final boolean joined;
+    private final @Nullable LengthEstimates ofCaller;
     private final List<Runnable> afterCommit = new ArrayList<>();
 
-    Sql(Connection connection, String prefix, ServerLimits limits, boolean joined) {
+    /** The estimates are those of the caller's transaction, or null if this work has its own. */
+    Sql(Connection connection, String prefix, ServerLimits limits, @Nullable LengthEstimates ofCaller) {
         this.connection = connection;
         this.prefix = prefix;
         this.limits = limits;
-        this.joined = joined;
+        this.ofCaller = ofCaller;
     }
 
     /** Returns whether this runs in the caller's transaction, which may stay open for any length of time. */
     public boolean isJoined() {
-        return joined;
+        return ofCaller != null;
     }
 
     /** Runs an action once the work has committed. In a caller's transaction it must not use the database. */
     public void afterCommit(Runnable action) {
         afterCommit.add(action);
+    }
+
+    /** Returns what earlier sends in the caller's transaction have learnt of lengths. Own work starts afresh. */
+    public LengthEstimates estimates() {
+        return ofCaller != null ? ofCaller : new LengthEstimates();
     }
 
     public ServerLimits limits() {

@@ -97,7 +97,7 @@ public final class Transactions {
         if (connection == null) {
             return own(work);
         }
-        Sql sql = new Sql(connection, prefix, limits, true);
+        Sql sql = new Sql(connection, prefix, limits, caller.estimates());
         T result = Borrowed.withTimeout(connection, networkTimeout, () -> work.apply(sql));
         CallerTransaction.afterCommit(sql);
         return result;
@@ -124,7 +124,7 @@ public final class Transactions {
     }
 
     private Sql sqlOn(Borrowed borrowed) {
-        return new Sql(borrowed.connection(), prefix, limits, false);
+        return new Sql(borrowed.connection(), prefix, limits, null);
     }
 
     private Session session(Mode mode) {
