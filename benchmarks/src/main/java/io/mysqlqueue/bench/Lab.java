@@ -79,10 +79,10 @@ final class Lab implements AutoCloseable {
         progress.println(line);
     }
 
-    /** Runs a warm-up round and three that count. Every other round goes backwards, so no contender is always last. */
+    /** Runs two warm-up rounds and five that count. Every other round goes backwards, so no contender is always last. */
     void race(Map<String, Trial> trials) throws Exception {
         List<String> order = new ArrayList<>(trials.keySet());
-        for (int round = smoke ? 3 : 0; round <= 3; round++) {
+        for (int round = smoke ? 5 : -1; round <= 5; round++) {
             Collections.reverse(order);
             for (String contender : order) {
                 Map<String, Sample> samples =
@@ -91,7 +91,7 @@ final class Lab implements AutoCloseable {
                     say(String.format(
                             Locale.ROOT,
                             "%-8s %-36s %-28s %,9.0f /s",
-                            round == 0 ? "warm-up" : "round " + round,
+                            round <= 0 ? "warm-up" : "round " + round,
                             sample.getKey(),
                             contender,
                             sample.getValue().rate()));
