@@ -3,6 +3,7 @@ package io.mysqlqueue.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.zaxxer.hikari.HikariDataSource;
+import io.mysqlqueue.RecordingDataSource;
 import io.mysqlqueue.api.Task;
 import io.mysqlqueue.camel.MySqlQueueComponent;
 import io.mysqlqueue.camel.MySqlQueueConstants;
@@ -96,7 +97,8 @@ class PoolTest extends FaultTestSupport {
         DataSource strict =
                 new DelegatingDataSource(database.newPool(config -> {
                     config.setAutoCommit(autoCommit);
-                    config.setConnectionInitSql("SET wait_timeout = 777");
+                    config.setConnectionInitSql(
+                            "SET wait_timeout = 777, /*!80000 transaction_isolation */ /*M! tx_isolation */ = 'READ-UNCOMMITTED'");
                 })) {
                     @Override
                     public Connection getConnection() throws SQLException {
@@ -106,8 +108,6 @@ class PoolTest extends FaultTestSupport {
                             if (call.getMethod().getName().equals("close")) {
                                 states.add(stateOf(real));
                                 returned.incrementAndGet();
-                            } else if (call.getMethod().getName().equals("setTransactionIsolation")) {
-                                kept.set(true);
                             }
                             return call.proceed();
                         });
@@ -115,7 +115,10 @@ class PoolTest extends FaultTestSupport {
                         return (Connection) factory.getProxy();
                     }
                 };
-        CamelContext node = node(strict, component -> {});
+        CamelContext node = node(
+                new RecordingDataSource(
+                        strict, call -> kept.compareAndSet(false, call.sql().startsWith("SET SESSION TRANSACTION"))),
+                component -> {});
         collect(node, "orders?transacted=true&maxLength=5");
 
         // Transactions that follow each other closely keep a connection between them, with more settings changed.

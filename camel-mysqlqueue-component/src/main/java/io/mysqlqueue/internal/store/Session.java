@@ -1,7 +1,6 @@
 package io.mysqlqueue.internal.store;
 
 import io.mysqlqueue.api.DatabaseException;
-import java.sql.Connection;
 import java.sql.SQLException;
 
 /** A borrowed connection, and the settings that own transactions need on it. Closing it undoes them. */
@@ -13,7 +12,7 @@ final class Session implements AutoCloseable {
     private long begunAt;
     private boolean limited;
     private boolean primed;
-    private int poolIsolation;
+    private String poolIsolation = "";
 
     Session(Borrowed borrowed, Sql control, SilenceLimit silenceLimit) {
         this.borrowed = borrowed;
@@ -52,12 +51,15 @@ final class Session implements AutoCloseable {
     /** Makes further transactions begin with their first statement. Returns false if the connection has failed. */
     boolean prime() {
         try {
-            Connection connection = borrowed.connection();
-            poolIsolation = connection.getTransactionIsolation();
-            connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
-            connection.setAutoCommit(false);
+            // Not through JDBC: a pool would reset the level to its own idea of it, undoing any start-up SQL.
+            poolIsolation = control.query(
+                            "SHOW VARIABLES WHERE Variable_name IN ('transaction_isolation', 'tx_isolation')",
+                            (row, n) -> row.getString(2).replace('-', ' '))
+                    .get(0);
+            setIsolation("READ COMMITTED");
+            borrowed.connection().setAutoCommit(false);
             primed = true;
-        } catch (SQLException unusable) {
+        } catch (SQLException | RuntimeException unusable) {
             borrowed.evict();
         }
         return primed;
@@ -78,14 +80,18 @@ final class Session implements AutoCloseable {
             try {
                 if (primed) {
                     borrowed.connection().setAutoCommit(borrowed.autoCommits());
-                    borrowed.connection().setTransactionIsolation(poolIsolation);
+                    setIsolation(poolIsolation);
                 }
                 if (limited) {
                     silenceLimit.lift(control);
                 }
-            } catch (SQLException | DatabaseException unusable) {
+            } catch (SQLException | RuntimeException unusable) {
                 borrowed.evict();
             }
         }
+    }
+
+    private void setIsolation(String level) {
+        control.execute("SET SESSION TRANSACTION ISOLATION LEVEL " + level);
     }
 }

@@ -5,9 +5,9 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.Set;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +37,10 @@ final class SpareSessions implements AutoCloseable {
 
     /** Until this is called, nothing is kept. */
     synchronized void start(ThreadFactory threads) {
-        timer = Executors.newSingleThreadScheduledExecutor(threads);
+        // A thread for each, since giving back a silent connection takes until its timeout.
+        ScheduledThreadPoolExecutor started = new ScheduledThreadPoolExecutor(MOST, threads);
+        started.prestartAllCoreThreads();
+        timer = started;
     }
 
     synchronized @Nullable Session take() {
@@ -53,10 +56,10 @@ final class SpareSessions implements AutoCloseable {
     }
 
     void discard(Session session) {
+        session.close();
         synchronized (this) {
             kept.remove(session);
         }
-        session.close();
     }
 
     /** Keeps no more, and waits for the timer to give the spares back, unless one's connection hangs. */
