@@ -8,7 +8,7 @@ import java.util.List;
  * list it searches the primary key for each.
  *
  * <p>A range scan locks the first row past its end, which may be anyone's. So each range stops one short, and the id
- * that ends its run is listed. The caller must hold those {@link #ends}, or the scan could pass them.
+ * that ends its run is listed. The caller must know that those {@link #ends} are still there, or the scan would pass on.
  */
 final class IdRuns {
     private static final int SHORTEST_RUN = 16;

@@ -97,10 +97,11 @@ public final class TransitionSql {
         }
     }
 
+    // It takes no locks, so that the DELETE takes them all in id order.
     private static boolean holdsAll(Sql sql, String runkey, List<Long> ids) {
         return sql.queryLongs("""
                 SELECT queue_id FROM mysqlqueue_task FORCE INDEX (PRIMARY)
-                 WHERE queue_id IN (%s) AND runkey = ? FOR UPDATE""".formatted(Sql.idList(ids)), runkey).size() == ids.size();
+                 WHERE queue_id IN (%s) AND runkey = ?""".formatted(Sql.idList(ids)), runkey).size() == ids.size();
     }
 
     private static void move(Sql sql, List<Long> ids, String changes, @Nullable Object... arguments) {

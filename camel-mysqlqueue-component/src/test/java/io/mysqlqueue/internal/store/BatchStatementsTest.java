@@ -96,12 +96,14 @@ class BatchStatementsTest extends QueueTestSupport {
         send("q?batch=true&groupKey=a", numbered(500));
         send("q?batch=true&groupKey=A", numbered(500));
         List<Long> ids = ids("worker = 'q'");
-        transactions.run(sql -> GroupSql.lock(sql, "q", keys));
 
-        long before = rowsRead(session);
-        List<GroupSql.Head> heads = transactions.own(sql -> GroupSql.heads(sql, "q", keys));
-
-        assertThat(rowsRead(session) - before).isLessThan(30);
+        List<GroupSql.Head> heads = transactions.own(sql -> {
+            GroupSql.lock(sql, "q", keys);
+            long before = rowsRead(session);
+            List<GroupSql.Head> found = GroupSql.heads(sql, "q", keys);
+            assertThat(rowsRead(session) - before).isLessThan(30);
+            return found;
+        });
         assertThat(heads)
                 .containsExactlyInAnyOrder(
                         new GroupSql.Head("a", ids.get(0), false, false),
