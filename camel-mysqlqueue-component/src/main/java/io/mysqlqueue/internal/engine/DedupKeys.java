@@ -36,10 +36,9 @@ final class DedupKeys {
         return keys;
     }
 
-    /** Returns whether no other transaction holds any of the keys, without waiting for one that does. */
-    static boolean areFree(Sql sql, List<Routed> sends) {
-        return byQueue(sends).entrySet().stream()
-                .allMatch(keys -> DedupSql.areFree(sql, keys.getKey(), keys.getValue()));
+    /** Fails at once if another transaction holds any of the keys. One can still take a new key just after. */
+    static void requireFree(Sql sql, List<Routed> sends) {
+        byQueue(sends).forEach((queue, keys) -> DedupSql.lockWithoutWaiting(sql, queue, keys));
     }
 
     private static Map<String, Set<String>> byQueue(List<Routed> sends) {

@@ -1,9 +1,11 @@
 package io.mysqlqueue.internal.engine;
 
+import io.mysqlqueue.api.DatabaseException;
 import io.mysqlqueue.api.NotDeclaredException;
 import io.mysqlqueue.api.UnroutableException;
 import io.mysqlqueue.internal.rules.Envelope;
 import io.mysqlqueue.internal.rules.Texts;
+import io.mysqlqueue.internal.store.DedupSql;
 import io.mysqlqueue.internal.store.Letter;
 import io.mysqlqueue.internal.store.QueueRow;
 import io.mysqlqueue.internal.store.Sql;
@@ -90,7 +92,17 @@ public final class Sender {
 
     // A caller's open transaction can hold a dedupKey for any length of time, which must not stall other senders.
     private List<Admission.Verdict> storeShared(List<Routed> sends) {
-        return inOwn(sends, sql -> DedupKeys.areFree(sql, sends) ? admission.admit(sql, sends, false) : List.of());
+        try {
+            return inOwn(sends, sql -> {
+                DedupKeys.requireFree(sql, sends);
+                return admission.admit(sql, sends, false);
+            });
+        } catch (DatabaseException failure) {
+            if (sends.get(0).letter().dedupKey() != null && DedupSql.metHeldLock(failure)) {
+                return List.of();
+            }
+            throw failure;
+        }
     }
 
     private List<Admission.Verdict> inOwn(List<Routed> sends, Function<Sql, List<Admission.Verdict>> work) {

@@ -96,17 +96,14 @@ public final class DedupSql {
                  WHERE sweep_at <= UTC_TIMESTAMP(6) ORDER BY sweep_at LIMIT ?""", (row, n) -> new QueueKey(row.getString(1), row.getString(2)), limit);
     }
 
-    /** Returns whether these keys can be locked at once. If not, the transaction must go no further. */
-    public static boolean areFree(Sql sql, String queue, Collection<String> keys) {
-        try {
-            sql.query(lookUp(keys.size(), "FOR UPDATE NOWAIT"), ENTRY, Sql.flat(queue, keys));
-            return true;
-        } catch (DatabaseException failure) {
-            if (Failures.isLockRefused(failure.getCause())) {
-                return false;
-            }
-            throw failure;
-        }
+    /** Locks those of the keys that have a row, and fails at once if another transaction holds any. */
+    public static void lockWithoutWaiting(Sql sql, String queue, Collection<String> keys) {
+        sql.query(lookUp(keys.size(), "FOR UPDATE NOWAIT"), ENTRY, Sql.flat(queue, keys));
+    }
+
+    /** Returns whether work failed because a lock was held, at once or after waiting. */
+    public static boolean metHeldLock(DatabaseException failure) {
+        return Failures.isLockRefused(failure.getCause());
     }
 
     /** Locks those of a queue's keys that no sender holds. */
