@@ -27,12 +27,13 @@ final class TaskCommands {
 
         @Override
         public final void run() {
-            // Tasks that arrive while a question is open were not counted in it.
-            TaskFilter filter = options.filter(this).upToId(admin().lastTaskId());
-            if (filter.queue() == null && filter.ids() == null) {
+            TaskFilter named = options.filter(this);
+            if (named.queue() == null && named.ids() == null) {
                 throw misuse("Name a QUEUE, or tasks with --id");
             }
-            if (filter.ids() != null) {
+            // Tasks that are sent while a question is open were not counted in it.
+TaskFilter filter = named.upToId(admin().lastTaskId());
+if (filter.ids() != null) {
                 requireAny(filter.queue(), filter.ids());
             }
             confirm(filter);
