@@ -32,8 +32,8 @@ final class TaskCommands {
                 throw misuse("Name a QUEUE, or tasks with --id");
             }
             // Tasks that are sent while a question is open were not counted in it.
-TaskFilter filter = named.upToId(admin().lastTaskId());
-if (filter.ids() != null) {
+            TaskFilter filter = named.upToId(admin().lastTaskId());
+            if (filter.ids() != null) {
                 requireAny(filter.queue(), filter.ids());
             }
             confirm(filter);
