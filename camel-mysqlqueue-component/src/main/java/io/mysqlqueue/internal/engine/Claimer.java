@@ -119,7 +119,7 @@ final class Claimer {
         scan.noteUnusable(claimed.size() == wanted ? 0 : locked.size() - claimed.size());
 
         String runkey = lease.nextRunkey();
-        ClaimSql.markRunning(sql, runkey, TaskRow.ids(claimed));
+        ClaimSql.markRunning(sql, queue, runkey, TaskRow.ids(claimed));
         lock.remove(claimed);
         lock.save();
         return new Claim(runkey, claimed, !last.isLast() || spare > 0);

@@ -42,13 +42,16 @@ public final class ClaimSql {
                 Sql.flat(queue, bounds, limit));
     }
 
-    /** Claims rows that this transaction has locked. */
-    public static void markRunning(Sql sql, String runkey, List<Long> ids) {
+    /**
+     * Claims rows that this transaction has locked. They count as filed, so that the queue's next holder does not try
+     * to lock them: MariaDB can take even a skipped lock for part of a deadlock.
+     */
+    public static void markRunning(Sql sql, QueueRow queue, String runkey, List<Long> ids) {
         if (!ids.isEmpty()) {
             sql.update("""
                     UPDATE mysqlqueue_task FORCE INDEX (PRIMARY)
-                       SET status = 'running', runkey = ?, counted_bytes = NULL
-                     WHERE %s""".formatted(new IdRuns(ids).condition()), runkey);
+                       SET status = 'running', runkey = ?, counted_bytes = NULL, revision = GREATEST(revision, ?)
+                     WHERE %s""".formatted(new IdRuns(ids).condition()), runkey, queue.revision());
         }
     }
 

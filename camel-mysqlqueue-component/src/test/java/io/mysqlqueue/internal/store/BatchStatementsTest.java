@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mysqlqueue.QueueTestSupport;
 import io.mysqlqueue.RecordingDataSource;
+import io.mysqlqueue.api.QueueArguments;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -54,7 +55,7 @@ class BatchStatementsTest extends QueueTestSupport {
         Collections.shuffle(shuffled, random);
         holdInAnotherSession(ours.get(false));
 
-        transactions.run(sql -> ClaimSql.markRunning(sql, RUNKEY, shuffled));
+        transactions.run(sql -> ClaimSql.markRunning(sql, QueueRow.undeclared("q"), RUNKEY, shuffled));
         assertThat(ids("status = 'running'")).isEqualTo(ours.get(true));
         assertThat(complete(shuffled)).isEqualTo(shuffled.size());
 
@@ -70,7 +71,7 @@ class BatchStatementsTest extends QueueTestSupport {
         send("q?batch=true", numbered(41));
         List<Long> ids = ids("TRUE");
         List<Long> run = ids.subList(0, 40);
-        transactions.run(sql -> ClaimSql.markRunning(sql, RUNKEY, run));
+        transactions.run(sql -> ClaimSql.markRunning(sql, QueueRow.undeclared("q"), RUNKEY, run));
         jdbc.update("DELETE FROM mysqlqueue_task WHERE queue_id BETWEEN ? AND ?", run.get(40 - gone), run.get(39));
         holdInAnotherSession(ids.subList(40, 41));
 
@@ -81,12 +82,26 @@ class BatchStatementsTest extends QueueTestSupport {
     void aRunIsFencedRowByRow() {
         send("q?batch=true", numbered(40));
         List<Long> run = ids("TRUE");
-        transactions.run(sql -> ClaimSql.markRunning(sql, RUNKEY, run));
+        transactions.run(sql -> ClaimSql.markRunning(sql, QueueRow.undeclared("q"), RUNKEY, run));
         jdbc.update("UPDATE mysqlqueue_task SET runkey = 'another' WHERE queue_id = ?", run.get(20));
 
         assertThat(complete(run)).isEqualTo(39);
         assertThat(complete(run.subList(20, 21))).isZero();
         assertThat(ids("TRUE")).containsExactly(run.get(20));
+    }
+
+    @Test
+    void aTaskThatIsClaimedBeforeItWasFiledIsLeftAloneUntilItComesBack() {
+        QueueRow queue = new QueueRow("q", QueueArguments.NONE.withMaxPriority(1), false, false, 7);
+        insert("q", "body");
+        List<Long> ids = ids("TRUE");
+
+        transactions.run(sql -> {
+            ClaimSql.markRunning(sql, queue, RUNKEY, ids);
+            assertThat(SweepSql.unfiled(sql, queue, 10)).isEmpty();
+            TransitionSql.release(sql, ids);
+            assertThat(SweepSql.unfiled(sql, queue, 10)).isEqualTo(ids);
+        });
     }
 
     @Test
