@@ -12,10 +12,14 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 
 /** Starts and stops the programs that tests need. Their output goes to a log, which is quoted when they fail. */
 public final class Processes {
+    private static final Set<Integer> PORTS_GIVEN = ConcurrentHashMap.newKeySet();
+
     private Processes() {}
 
     /** Finds a program on the PATH or in the usual server folders. */
@@ -32,7 +36,16 @@ public final class Processes {
                                 .formatted(program, debianPackage)));
     }
 
+    /** Returns a port that no earlier call has. A server takes seconds to bind its port, and until then it looks free. */
     public static int freePort() {
+        int port = unboundPort();
+        while (!PORTS_GIVEN.add(port)) {
+            port = unboundPort();
+        }
+        return port;
+    }
+
+    private static int unboundPort() {
         try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             return socket.getLocalPort();
         } catch (IOException e) {
