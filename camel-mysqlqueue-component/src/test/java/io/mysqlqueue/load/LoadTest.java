@@ -160,14 +160,15 @@ class LoadTest extends QueueTestSupport {
         // One of the pool's two connections is the heartbeat's, so all other work is in the session that is measured.
         poller.receiveBody("mysqlqueue:short");
         JdbcTemplate session = new JdbcTemplate(pool);
-        Function<String, Long> cost = queue -> LongStream.range(0, 30)
+        // Background work can add to a poll's reads, or take from them by waking the group first. Hence the median.
+        Function<String, Long> cost = queue -> LongStream.range(0, 41)
                 .map(i -> {
                     long before = rowsRead(session);
                     assertThat(poller.receiveBodyNoWait("mysqlqueue:" + queue)).isNotNull();
                     return rowsRead(session) - before;
                 })
-                .min()
-                .orElseThrow();
+                .sorted()
+                .toArray()[20];
         assertThat(cost.apply("q")).isPositive().isEqualTo(cost.apply("short"));
     }
 
