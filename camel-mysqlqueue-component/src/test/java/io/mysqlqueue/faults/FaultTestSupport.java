@@ -23,7 +23,6 @@ import org.springframework.jdbc.core.JdbcTemplate;
 
 /** Nodes with short leases, and ways to put a network between one and its database. */
 abstract class FaultTestSupport extends QueueTestSupport {
-    static final String COMMIT = "COMMIT$";
 
     @Override
     protected void configure(MySqlQueueComponent component) {

@@ -159,7 +159,7 @@ final class Fleet implements AutoCloseable {
         }
 
         void duringCommit(Mishap mishap) {
-            var sprung = proxy.onNext(FaultTestSupport.COMMIT, mishap);
+            var sprung = proxy.onNextCommit(mishap);
             await().until(sprung::isDone);
         }
 

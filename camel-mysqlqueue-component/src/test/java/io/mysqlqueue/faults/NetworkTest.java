@@ -38,7 +38,7 @@ class NetworkTest extends FaultTestSupport {
         String uri = "orders?dedupKey=${body}";
         assertThat(sendFrom(node, uri, "first").getException()).isNull();
 
-        var sprung = proxy.onNext(COMMIT, mishap);
+        var sprung = proxy.onNextCommit(mishap);
         assertThat(sendFrom(node, uri, "second").getException())
                 .isInstanceOf(CommitInDoubtException.class)
                 .hasMessageContaining("dedupKey");
@@ -89,7 +89,7 @@ class NetworkTest extends FaultTestSupport {
         AtomicReference<CompletableFuture<Boolean>> sprung = new AtomicReference<>();
         DataSource trapped = new InterceptedDataSource(poolBehind(proxy), (connection, statement) -> {
             if (statement.contains(CLAIM) && sprung.get() == null) {
-                sprung.set(proxy.onNext(COMMIT, Mishap.CUT_ANSWER));
+                sprung.set(proxy.onNextCommit(Mishap.CUT_ANSWER));
             }
             return statement;
         });
@@ -132,7 +132,7 @@ class NetworkTest extends FaultTestSupport {
                         .process(recordEffect(pool))
                         .process(exchange -> {
                             if (sprung.get() == null) {
-                                sprung.set(proxy.onNext(COMMIT, Mishap.SWALLOW_REQUEST));
+                                sprung.set(proxy.onNextCommit(Mishap.SWALLOW_REQUEST));
                             }
                         }));
         send("orders", "silenced");

@@ -101,6 +101,11 @@ public final class LoopbackProxy implements AutoCloseable {
         return next.sprung();
     }
 
+    /** Arranges a mishap for the next COMMIT, and not for a statement that only names one, such as SET autocommit. */
+    public CompletableFuture<Boolean> onNextCommit(Mishap mishap) {
+        return onNext("COMMIT$", mishap);
+    }
+
     @Override
     public void close() {
         closeQuietly(listener);

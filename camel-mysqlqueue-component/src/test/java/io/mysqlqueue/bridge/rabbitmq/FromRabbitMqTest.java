@@ -183,7 +183,7 @@ class FromRabbitMqTest extends BridgeTestSupport {
         await().until(() -> count(rabbitQueue) == 1);
 
         for (String id : new String[] {null, "7"}) {
-            CompletableFuture<Boolean> lost = proxy.onNext("COMMIT", LoopbackProxy.Mishap.CUT_ANSWER);
+            CompletableFuture<Boolean> lost = proxy.onNextCommit(LoopbackProxy.Mishap.CUT_ANSWER);
             publish(rabbitQueue, id, "in doubt " + id);
             await().until(lost::isDone);
         }
@@ -195,7 +195,7 @@ class FromRabbitMqTest extends BridgeTestSupport {
         node.getRouteController().stopRoute(route);
         await().until(() -> channel.consumerCount(rabbitQueue) == 0);
         node.getRouteController().startRoute(route);
-        CompletableFuture<Boolean> lost = proxy.onNext("COMMIT", LoopbackProxy.Mishap.CUT_ANSWER);
+        CompletableFuture<Boolean> lost = proxy.onNextCommit(LoopbackProxy.Mishap.CUT_ANSWER);
         publish(rabbitQueue, "7", "in doubt 7");
         await().until(lost::isDone);
         publish(rabbitQueue, "8", "end");
