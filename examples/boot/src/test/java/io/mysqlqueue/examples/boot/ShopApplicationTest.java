@@ -76,8 +76,8 @@ class ShopApplicationTest {
     @CsvSource({"camel.component.mysqlqueue.pol-interval, polinterval", "mysqlqueue.queues.q.mesage-ttl, mesageTtl"})
     void aMisspeltPropertyFailsTheStart(String property, String named) {
         assertThatThrownBy(() -> start("--" + property + "=1s").close()).hasStackTraceContaining(named);
-        assertThat(Thread.getAllStackTraces().keySet())
-                .noneMatch(thread -> thread.getName().contains("mysqlqueue"));
+        await().untilAsserted(() -> assertThat(Thread.getAllStackTraces().keySet())
+                .noneMatch(thread -> thread.getName().contains("mysqlqueue")));
     }
 
     private ConfigurableApplicationContext start(String... arguments) {
