@@ -41,7 +41,7 @@ final class Admin implements MySqlQueueAdmin {
             throw new IllegalArgumentException("The limit must not be negative, but is " + limit);
         }
         return core.transactions()
-                .read(sql -> Batches.of(SearchSql.find(sql, filter, Long.MAX_VALUE, limit)).stream()
+                .read(sql -> Batches.of(SearchSql.find(sql, filter, limit)).stream()
                         .flatMap(ids -> TaskRows.read(sql, ids).stream())
                         .map(TaskRow::toTask)
                         .toList());

@@ -111,19 +111,23 @@ final class TaskAdmin {
 
     /** Deletes every task that a deleted queue had. */
     void clearDeletedQueue(String queue, long lastId) {
-        each(own, TaskFilter.inQueue(queue), lastId, this::delete);
+        each(own, TaskFilter.inQueue(queue).upToId(lastId), this::delete);
     }
 
     /** Deletes the waiting and held tasks that an expired queue had, but for those that have failed before. */
     long clearExpiredQueue(String queue, long lastId) {
-        return each(own, TaskFilter.inQueue(queue).status(HIBERNATE, BLOCKED, RUNNING), lastId, (sql, rows) -> {
-            for (TaskRow row : only(rows, task -> task.history().hasFailed() && task.status() != RUNNING)) {
-                uncount(sql, List.of(row));
-                String error = "Its queue expired. Last error: " + row.history().error();
-                TransitionSql.fail(sql, List.of(row.id()), Texts.error(error), false);
-            }
-            return delete(sql, only(rows, row -> !row.history().hasFailed()));
-        });
+        return each(
+                own,
+                TaskFilter.inQueue(queue).status(HIBERNATE, BLOCKED, RUNNING).upToId(lastId),
+                (sql, rows) -> {
+                    for (TaskRow row : only(rows, task -> task.history().hasFailed() && task.status() != RUNNING)) {
+                        uncount(sql, List.of(row));
+                        String error = "Its queue expired. Last error: "
+                                + row.history().error();
+                        TransitionSql.fail(sql, List.of(row.id()), Texts.error(error), false);
+                    }
+                    return delete(sql, only(rows, row -> !row.history().hasFailed()));
+                });
     }
 
     boolean cancel(String queue, String dedupKey) {
@@ -191,10 +195,14 @@ final class TaskAdmin {
                 .filter(status ->
                         filter.statuses().isEmpty() || filter.statuses().contains(status))
                 .toArray(TaskStatus[]::new);
-        return statuses.length == 0 ? 0 : each(scope, filter.status(statuses), scope.run(SearchSql::lastId), action);
+        if (statuses.length == 0) {
+            return 0;
+        }
+        long lastId = Math.min(filter.upToId(), scope.run(SearchSql::lastId));
+        return each(scope, filter.status(statuses).upToId(lastId), action);
     }
 
-    private long each(Scope scope, TaskFilter filter, long lastId, Action action) {
+    private long each(Scope scope, TaskFilter filter, Action action) {
         // A task can change state between the search and the lock.
         Predicate<TaskRow> stillMatches =
                 row -> filter.statuses().isEmpty() || filter.statuses().contains(row.status());
@@ -202,7 +210,7 @@ final class TaskAdmin {
         long after = filter.afterId();
         while (true) {
             TaskFilter rest = filter.afterId(after);
-            List<Long> ids = scope.run(sql -> SearchSql.find(sql, rest, lastId, IDS_PER_SEARCH));
+            List<Long> ids = scope.run(sql -> SearchSql.find(sql, rest, IDS_PER_SEARCH));
             for (List<Long> batch : Batches.of(ids)) {
                 changed += scope.run(sql -> action.apply(sql, only(TaskRows.lock(sql, batch), stillMatches)));
                 progress.accept(changed);

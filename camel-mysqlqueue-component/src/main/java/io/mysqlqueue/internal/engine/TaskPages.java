@@ -89,7 +89,7 @@ final class TaskPages {
                 .map(entry -> entry.position().id())
                 .filter(id -> filter.ids() == null || filter.ids().contains(id))
                 .toList();
-        return ids.isEmpty() ? Set.of() : Set.copyOf(SearchSql.find(sql, filter.ids(ids), Long.MAX_VALUE, STRIDE));
+        return ids.isEmpty() ? Set.of() : Set.copyOf(SearchSql.find(sql, filter.ids(ids), STRIDE));
     }
 
     private static String bookmarkBefore(int part, Candidate entry) {

@@ -21,13 +21,13 @@ public final class SearchSql {
                 .get(0);
     }
 
-    /** Lists the ids that match, up to {@code lastId}, in order. */
-    public static List<Long> find(Sql sql, TaskFilter filter, long lastId, int limit) {
+    /** Lists the ids that match, in order. */
+    public static List<Long> find(Sql sql, TaskFilter filter, int limit) {
         Where where = where(filter);
         return sql.queryLongs(
-                "SELECT queue_id FROM mysqlqueue_task %s WHERE %s AND queue_id <= ? ORDER BY queue_id LIMIT ?"
+                "SELECT queue_id FROM mysqlqueue_task %s WHERE %s ORDER BY queue_id LIMIT ?"
                         .formatted(filter.ids() == null ? "" : "FORCE INDEX (PRIMARY)", where.condition()),
-                Sql.flat(where.arguments(), lastId, limit));
+                Sql.flat(where.arguments(), limit));
     }
 
     public static long count(Sql sql, TaskFilter filter) {
