@@ -37,20 +37,20 @@ public final class Sql {
     private final Connection connection;
     private final String prefix;
     private final ServerLimits limits;
-    private final @Nullable LengthEstimates ofCaller;
+    private final @Nullable CallerTransaction caller;
     private final List<Runnable> afterCommit = new ArrayList<>();
 
-    /** The estimates are those of the caller's transaction, or null if this work has its own. */
-    Sql(Connection connection, String prefix, ServerLimits limits, @Nullable LengthEstimates ofCaller) {
+    /** The caller is null if this work has a transaction of its own. */
+    Sql(Connection connection, String prefix, ServerLimits limits, @Nullable CallerTransaction caller) {
         this.connection = connection;
         this.prefix = prefix;
         this.limits = limits;
-        this.ofCaller = ofCaller;
+        this.caller = caller;
     }
 
     /** Returns whether this runs in the caller's transaction, which may stay open for any length of time. */
     public boolean isJoined() {
-        return ofCaller != null;
+        return caller != null;
     }
 
     /** Runs an action once the work has committed. In a caller's transaction it must not use the database. */
@@ -60,7 +60,7 @@ public final class Sql {
 
     /** Returns what earlier sends in the caller's transaction have learnt of lengths. Own work starts afresh. */
     public LengthEstimates estimates() {
-        return ofCaller != null ? ofCaller : new LengthEstimates();
+        return caller != null ? caller.estimates() : new LengthEstimates();
     }
 
     public ServerLimits limits() {

@@ -97,7 +97,7 @@ public final class Transactions {
         if (connection == null) {
             return own(work);
         }
-        Sql sql = new Sql(connection, prefix, limits, caller.estimates());
+        Sql sql = new Sql(connection, prefix, limits, caller);
         T result = Borrowed.withTimeout(connection, networkTimeout, () -> work.apply(sql));
         CallerTransaction.afterCommit(sql);
         return result;
