@@ -2,6 +2,7 @@ package io.mysqlqueue.camel;
 
 import io.mysqlqueue.internal.engine.Delivery;
 import io.mysqlqueue.internal.engine.Poller;
+import io.mysqlqueue.internal.rules.RetryPolicy;
 import java.time.Duration;
 import org.apache.camel.Exchange;
 import org.apache.camel.RuntimeCamelException;
@@ -12,11 +13,13 @@ import org.jspecify.annotations.Nullable;
 final class MySqlQueuePollingConsumer extends PollingConsumerSupport {
     private final MySqlQueueEndpoint endpoint;
     private final String queue;
+    private final RetryPolicy retries;
 
     MySqlQueuePollingConsumer(MySqlQueueEndpoint endpoint, String queue) {
         super(endpoint);
         this.endpoint = endpoint;
         this.queue = queue;
+        retries = endpoint.getConsumerOptions().settings().retries();
     }
 
     @Override
@@ -36,8 +39,7 @@ final class MySqlQueuePollingConsumer extends PollingConsumerSupport {
 
     @Override
     public @Nullable Exchange receive(long timeout) {
-        Poller poller = endpoint.engine()
-                .poller(queue, endpoint.getConsumerOptions().settings().retries());
+        Poller poller = endpoint.engine().poller(queue, retries);
         long started = System.nanoTime();
         try {
             while (true) {
