@@ -12,6 +12,10 @@ import io.mysqlqueue.QueueTestSupport;
 import io.mysqlqueue.RecordingDataSource;
 import io.mysqlqueue.api.Task;
 import io.mysqlqueue.api.TaskFilter;
+import io.mysqlqueue.internal.engine.Engine;
+import io.mysqlqueue.internal.engine.Outcome;
+import io.mysqlqueue.internal.engine.Settings;
+import io.mysqlqueue.internal.rules.RetryPolicy;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
@@ -22,11 +26,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Function;
-import java.util.stream.LongStream;
 import javax.sql.DataSource;
 import org.apache.camel.CamelContext;
-import org.apache.camel.ConsumerTemplate;
 import org.apache.camel.Exchange;
 import org.apache.camel.ProducerTemplate;
 import org.apache.camel.builder.RouteBuilder;
@@ -143,7 +144,6 @@ class LoadTest extends QueueTestSupport {
 
     @Test
     void aLongGroupHoldsBackNoOtherAndCostsNoMoreForEachTask() throws Exception {
-        HikariDataSource pool = database.newPool(config -> config.setMaximumPoolSize(2));
         send("q?batch=true&groupKey=long", numbered(20_000));
         Exchange head = take("q");
         send("q?batch=true&groupKey=$simple{body}", numbered(200));
@@ -156,20 +156,29 @@ class LoadTest extends QueueTestSupport {
         Exchange shortHead = take("short");
         assertThat(drain("short")).isEmpty();
         settle(shortHead);
-        ConsumerTemplate poller = node(pool, c -> {}).createConsumerTemplate();
-        // One of the pool's two connections is the heartbeat's, so all other work is in the session that is measured.
-        poller.receiveBody("mysqlqueue:short");
+        // This engine is never started, so it has no background work. Its heartbeat takes one connection of the two.
+        HikariDataSource pool = database.newPool(config -> config.setMaximumPoolSize(2));
+        Engine engine = closeAfter(Engine.open(pool, Settings.DEFAULT, (name, body) -> new Thread(body, name)));
+        finishOne(engine, "short");
         JdbcTemplate session = new JdbcTemplate(pool);
-        // Background work can add to a poll's reads, or take from them by waking the group first. Hence the median.
-        Function<String, Long> cost = queue -> LongStream.range(0, 41)
-                .map(i -> {
-                    long before = rowsRead(session);
-                    assertThat(poller.receiveBodyNoWait("mysqlqueue:" + queue)).isNotNull();
-                    return rowsRead(session) - before;
-                })
-                .sorted()
-                .toArray()[20];
-        assertThat(cost.apply("q")).isPositive().isEqualTo(cost.apply("short"));
+        assertThat(mostReads(engine, session, "q")).isPositive().isEqualTo(mostReads(engine, session, "short"));
+    }
+
+    /** Returns what the dearest of 30 tasks reads. One whose successor another node happens to wake reads less. */
+    private static long mostReads(Engine engine, JdbcTemplate session, String queue) throws InterruptedException {
+        long most = 0;
+        for (int i = 0; i < 30; i++) {
+            long before = rowsRead(session);
+            finishOne(engine, queue);
+            most = Math.max(most, rowsRead(session) - before);
+        }
+        return most;
+    }
+
+    private static void finishOne(Engine engine, String queue) throws InterruptedException {
+        engine.poller(queue, RetryPolicy.DEFAULT)
+                .poll(Duration.ZERO, () -> true)
+                .settle(Outcome.DONE);
     }
 
     /** The engine repeats a transaction that deadlocks, so only its ROLLBACK shows that one did. */
