@@ -73,9 +73,10 @@ class ClusterTest extends QueueTestSupport {
 
         await().until(() -> count("q") < 3000 && freezeMidTask(nodes.get(0)));
         nodes.get(0).kill();
-        // A step that the kill cut short ended by now.
-        jdbc.update("UPDATE run SET ended = UTC_TIMESTAMP(6), ok = FALSE WHERE node = 'a' AND ended IS NULL");
+        String killedAt = jdbc.queryForObject("SELECT CAST(UTC_TIMESTAMP(6) AS CHAR)", String.class);
         awaitEmpty("q");
+        // These are the steps that the kill cut short. Any sooner, this scan could deadlock with the others' writes.
+        jdbc.update("UPDATE run SET ended = ?, ok = FALSE WHERE node = 'a' AND ended IS NULL", killedAt);
 
         List<Run> runs = jdbc.query(
                 """
