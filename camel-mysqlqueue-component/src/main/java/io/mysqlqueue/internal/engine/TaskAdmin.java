@@ -116,18 +116,15 @@ final class TaskAdmin {
 
     /** Deletes the waiting and held tasks that an expired queue had, but for those that have failed before. */
     long clearExpiredQueue(String queue, long lastId) {
-        return each(
-                own,
-                TaskFilter.inQueue(queue).status(HIBERNATE, BLOCKED, RUNNING).upToId(lastId),
-                (sql, rows) -> {
-                    for (TaskRow row : only(rows, task -> task.history().hasFailed() && task.status() != RUNNING)) {
-                        uncount(sql, List.of(row));
-                        String error = "Its queue expired. Last error: "
-                                + row.history().error();
-                        TransitionSql.fail(sql, List.of(row.id()), Texts.error(error), false);
-                    }
-                    return delete(sql, only(rows, row -> !row.history().hasFailed()));
-                });
+        TaskFilter filter = TaskFilter.inQueue(queue).status(HIBERNATE, BLOCKED, RUNNING);
+        return each(own, filter.upToId(lastId), (sql, rows) -> {
+            for (TaskRow row : only(rows, task -> task.history().hasFailed() && task.status() != RUNNING)) {
+                uncount(sql, List.of(row));
+                String error = "Its queue expired. Last error: " + row.history().error();
+                TransitionSql.fail(sql, List.of(row.id()), Texts.error(error), false);
+            }
+            return delete(sql, only(rows, row -> !row.history().hasFailed()));
+        });
     }
 
     boolean cancel(String queue, String dedupKey) {
