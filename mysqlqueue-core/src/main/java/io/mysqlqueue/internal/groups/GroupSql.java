@@ -104,8 +104,9 @@ public final class GroupSql {
                            AND""");
     }
 
+    /** Returns the holders after the first as the row stores them, behind a 0 that stands for no task. */
     private static String others(List<Long> ids) {
-        return Sql.idList(ids.subList(1, ids.size()));
+        return ids.stream().skip(1).map(id -> "," + id).collect(Collectors.joining("", "0", ""));
     }
 
     /**

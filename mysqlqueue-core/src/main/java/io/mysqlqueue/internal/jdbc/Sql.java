@@ -209,10 +209,11 @@ public final class Sql {
 
     /**
      * Lists ids for an IN clause. MySQL and MariaDB read a lone id as a constant while planning, and then keep its row
-     * locked even if the rest of the WHERE rejects it. The leading 0, which no task has, makes it a range. See WorkaroundsTest.
+     * locked even if the rest of the WHERE rejects it. The leading NULL makes it a range. An id that no row has would do that
+     * too, but at REPEATABLE READ it would lock the gap where it belongs. See WorkaroundsTest.
      */
     public static String idList(Collection<Long> ids) {
-        StringBuilder list = new StringBuilder("0");
+        StringBuilder list = new StringBuilder("NULL");
         ids.forEach(id -> list.append(',').append(id.longValue()));
         return list.toString();
     }

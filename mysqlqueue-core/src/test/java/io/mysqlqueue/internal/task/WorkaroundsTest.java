@@ -13,6 +13,7 @@ import io.mysqlqueue.internal.groups.GroupSql;
 import io.mysqlqueue.internal.jdbc.Sql;
 import io.mysqlqueue.internal.length.Length;
 import io.mysqlqueue.internal.length.LengthSql;
+import io.mysqlqueue.internal.routing.QueueRow;
 import io.mysqlqueue.internal.transaction.Transactions;
 import io.mysqlqueue.spi.QueueNode;
 import java.sql.Connection;
@@ -42,6 +43,27 @@ class WorkaroundsTest extends CoreTestSupport {
             assertThat(jdbc.queryForList("SELECT queue_id FROM mysqlqueue_task FOR UPDATE SKIP LOCKED", Long.class))
                     .containsExactly(id);
         });
+    }
+
+    @Test
+    void aCallersLocksLeaveRoomForSentinels() throws SQLException {
+        List<Long> ids = client.sendAll(Collections.nCopies(3, OutgoingTask.to("q"))).stream()
+                .map(SendResult::id)
+                .toList();
+        Connection caller = closeAfter(database.dataSource().getConnection());
+        caller.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+        caller.setAutoCommit(false);
+
+        assertThat(TaskRows.lockRunningIds(Sql.plain(caller), "another", ids.subList(0, 1)))
+                .isEmpty();
+        assertThat(TaskUpdates.complete(Sql.plain(caller), "", ids.subList(1, 3)))
+                .isEqualTo(2);
+
+        assertThat(transactions.<List<Long>>own(sql -> PurgeLag.behindSentinels(
+                        sql,
+                        List.of(QueueRow.undeclared("other")),
+                        () -> sql.queryLongs("SELECT queue_id FROM mysqlqueue_task WHERE queue_id < 0"))))
+                .hasSize(1);
     }
 
     @Test
