@@ -75,7 +75,7 @@ public abstract class CoreTestSupport {
                 topology,
                 clock,
                 new LocalNotifier(clock),
-                new StaleTasks(new PurgeLag(), ticker),
+                new StaleTasks(new PurgeLag(ticker), ticker),
                 event -> {});
         lifecycle.setEndings(List.of(
                 new GroupsFeature(new Groups(transactions, topology, lifecycle, ticker)),

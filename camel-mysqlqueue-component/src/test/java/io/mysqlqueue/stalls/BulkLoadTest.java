@@ -184,6 +184,22 @@ class BulkLoadTest extends OwnServerTestSupport {
                 .untilAsserted(() -> assertThat(fewestPagesOfOneTask(ran)).isLessThan(early * 3 / 2));
     }
 
+    @Test
+    void tasksRunWhileAnOldTransactionLocksTheGapThatSentinelsNeed() throws Exception {
+        Semaphore ran = new Semaphore(0);
+        send("unconsumed", "the first row");
+        routes(r -> r.from("mysqlqueue:q?concurrentConsumers=4").process(e -> ran.release()));
+        JdbcTemplate stuck = session();
+        stuck.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT");
+        runBulk(40_000, ran);
+
+        stuck.queryForList("SELECT * FROM mysqlqueue_task WHERE queue_id = 0 FOR UPDATE");
+        send("q", "one");
+
+        Waits.acquire(ran, 1, "the task");
+        awaitEmpty("q");
+    }
+
     private void runBulk(int tasks, Semaphore ran) throws InterruptedException {
         jdbc.execute(bulkInsert("q", tasks, "NULL"));
         Waits.acquire(ran, tasks, "the bulk of the tasks");

@@ -131,7 +131,7 @@ final class Engine {
         CompletedTasks completed = new CompletedTasks(topology);
         listeners.add(completed);
         lease = new Lease(transactions, name, settings.leaseTimeout, completed, threads, ticker);
-        PurgeLag purgeLag = new PurgeLag();
+        PurgeLag purgeLag = new PurgeLag(ticker);
         StaleTasks stale = new StaleTasks(purgeLag, ticker);
         Lifecycle lifecycle = new Lifecycle(transactions, topology, clock, notifier, stale, listeners);
 

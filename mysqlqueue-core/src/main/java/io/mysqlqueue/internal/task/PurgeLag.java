@@ -1,9 +1,12 @@
 package io.mysqlqueue.internal.task;
 
+import io.mysqlqueue.api.DatabaseException;
 import io.mysqlqueue.internal.jdbc.Batches;
 import io.mysqlqueue.internal.jdbc.Sql;
+import io.mysqlqueue.internal.jdbc.SqlErrors;
 import io.mysqlqueue.internal.routing.QueueRow;
 import io.mysqlqueue.internal.timing.Chore;
+import io.mysqlqueue.internal.timing.Ticker;
 import io.mysqlqueue.internal.transaction.Transactions;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -22,9 +25,19 @@ public final class PurgeLag {
     /** Walking for this long costs more than the three statements of a sentinel. */
     private static final long SLOW_MICROS = 700;
 
+    /** Each try at sentinels that meets a lock costs the consumers a second, so the next is this much later. */
+    private static final Duration REST_AFTER_A_LOCK = Duration.ofSeconds(30);
+
+    private final Ticker ticker;
     private boolean wasSlow;
     private volatile boolean isLong;
     private volatile boolean walksPastRanges;
+    private volatile long restUntil;
+
+    public PurgeLag(Ticker ticker) {
+        this.ticker = ticker;
+        restUntil = ticker.nanos();
+    }
 
     /** Returns the chore that finds out whether the purge lags. */
     public Chore sampler(Transactions transactions) {
@@ -50,7 +63,20 @@ public final class PurgeLag {
 
     /** Runs reads that lock nothing, behind sentinels for these queues if need be. The transaction must be the node's own. */
     public <T> T guard(Sql sql, List<QueueRow> queues, Supplier<T> reads) {
-        return isLong && walksPastRanges ? behindSentinels(sql, queues, reads) : reads.get();
+        if (!isLong || !walksPastRanges || restUntil - ticker.nanos() > 0) {
+            return reads.get();
+        }
+        try {
+            return behindSentinels(sql, queues, reads);
+        } catch (DatabaseException failure) {
+            // All sentinels go before the first task, and an application's transaction may keep that gap locked for
+            // hours.
+            // The node's transaction is repeated after such a wait, and must then do without.
+            if (SqlErrors.isLockRefused(failure.getCause())) {
+                restUntil = ticker.nanos() + REST_AFTER_A_LOCK.toNanos();
+            }
+            throw failure;
+        }
     }
 
     /** There is a sentinel behind the due tasks of each lane, and it lies behind the queue's stale tasks too. */
