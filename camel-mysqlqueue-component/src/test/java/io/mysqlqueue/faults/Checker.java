@@ -228,11 +228,11 @@ final class Checker {
         lastSent.forEach((key, number) ->
                 demand(lastRun.get(key) >= number, Promise.THE_LAST_VALUE_RUNS, new Key(Load.DEBOUNCED, number)));
         long second = Duration.ofSeconds(1).toNanos();
-        for (StepStarts ofLoad : starts.values()) {
+        starts.forEach((load, ofLoad) -> {
             clockSteps.forEach(time -> ofLoad.forget(time - 2 * second, time + 2 * second));
-            ofLoad.excess(Load.RATE, 1).ifPresent(excess -> demand(false, Promise.RATES_HOLD, excess));
+            ofLoad.excess(Load.RATE, 1).ifPresent(excess -> demand(false, Promise.RATES_HOLD, load + ": " + excess));
             count("starts under a rate", ofLoad.count());
-        }
+        });
         Map<String, Integer> running = new HashMap<>();
         jdbc.query("SELECT kind, name, more FROM turn WHERE more <> 0 " + AS_WRITTEN, row -> {
             int most = row.getString(1).equals(Load.FAIR.name()) ? Load.PLACES : 1;

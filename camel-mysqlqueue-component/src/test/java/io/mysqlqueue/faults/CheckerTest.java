@@ -67,7 +67,7 @@ class CheckerTest extends FaultTestSupport {
                         Map.entry(Promise.A_TASK_ENDS_IN_ONE_PLACE, List.of("PLAIN 3")),
                         Map.entry(Promise.NOTHING_REFUSED_IS_STORED, List.of("PLAIN 4")),
                         Map.entry(Promise.QUEUES_KEEP_MOVING, List.of("unconsumed")),
-                        Map.entry(Promise.RATES_HOLD, List.of("2 steps started in 0.001 s")),
+                        Map.entry(Promise.RATES_HOLD, List.of("RATED: 2 steps started in 0.001 s, from nanoTime 0")),
                         Map.entry(Promise.RETRIES_FOLLOW_THEIR_OPTIONS, List.of("TRANSACTED 5", "TRANSACTED 6")),
                         Map.entry(Promise.THE_LAST_VALUE_RUNS, List.of("DEBOUNCED 9")),
                         Map.entry(Promise.GROUPS_AND_KEYS_KEEP_THEIR_LIMIT, List.of("tenant")),

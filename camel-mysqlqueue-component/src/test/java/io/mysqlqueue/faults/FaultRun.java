@@ -29,11 +29,13 @@ final class FaultRun {
                     fleet.spareConsumers();
                 }
                 fleet.inject(faults.get(i));
+                long struck = System.nanoTime();
                 // Most faults strike before the fleet has recovered from the one before.
                 if (i % 4 == 3) {
                     fleet.demandProgress();
                 }
-                System.out.printf("%4d s: fault %d, %s%n", secondsSince(started), i + 1, faults.get(i));
+                System.out.printf(
+                        "%4d s: fault %d, %s, at nanoTime %d%n", secondsSince(started), i + 1, faults.get(i), struck);
             }
             int injected = faults.size();
             while (acknowledged(ledgers) < messages) {

@@ -46,6 +46,8 @@ final class Progress {
                         return heads.isEmpty();
                     });
         } catch (ConditionTimeoutException stalled) {
+            // The verdict comes much later. This line shows which faults came before the stall.
+            System.out.println("These tasks were not taken in time: " + heads);
             heads.forEach(head -> stalls.add((String) head.get("worker")));
         }
     }

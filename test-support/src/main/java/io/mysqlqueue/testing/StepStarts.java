@@ -43,7 +43,8 @@ public final class StepStarts {
                 from = Math.min(from, starts.get(first).earliest());
                 double seconds = (starts.get(last).latest() - from) / 1e9;
                 if (last - first + 1 > burst + perSecond * seconds) {
-                    return Optional.of("%d steps started in %s s".formatted(last - first + 1, seconds));
+                    return Optional.of(
+                            "%d steps started in %s s, from nanoTime %d".formatted(last - first + 1, seconds, from));
                 }
             }
         }
