@@ -2,10 +2,8 @@ package io.mysqlqueue.camel;
 
 import io.mysqlqueue.spi.Election;
 import io.mysqlqueue.spi.QueueNode;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -33,7 +31,7 @@ final class ClusterView extends AbstractCamelClusterView {
     private volatile @Nullable Election election;
     private volatile String nodeName = "";
     private volatile long stoppedAt;
-    private volatile Set<Runnable> restarts = new HashSet<>();
+    private volatile Runnable ignoreRestarts = () -> {};
 
     ClusterView(CamelClusterService service, String namespace, Supplier<MySqlQueueComponent> component) {
         super(service, namespace);
@@ -91,8 +89,7 @@ final class ClusterView extends AbstractCamelClusterView {
     private void enter() {
         MySqlQueueComponent owner = component.get();
         QueueNode node = owner.node();
-        restarts = owner.afterRestart();
-        restarts.add(enter);
+        ignoreRestarts = owner.afterRestart(enter);
         nodeName = node.name();
         Election next = node.election(getNamespace(), this::awaitsRoutes);
         election = next;
@@ -103,7 +100,7 @@ final class ClusterView extends AbstractCamelClusterView {
     @Override
     protected void doStop() {
         stoppedAt = System.nanoTime();
-        restarts.remove(enter);
+        ignoreRestarts.run();
         Optional.ofNullable(election).ifPresent(Election::resign);
         election = null;
     }

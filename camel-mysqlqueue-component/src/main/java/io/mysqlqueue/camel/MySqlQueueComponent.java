@@ -258,9 +258,10 @@ public class MySqlQueueComponent extends HealthCheckComponent implements HeaderF
         return node.open();
     }
 
-    /** Returns the actions that move running consumers and elections to the next node, if only the component is restarted. */
-    Set<Runnable> afterRestart() {
-        return afterRestart;
+    /** Has an action move a consumer or an election to the next node, if only the component is restarted. The result cancels it. */
+    Runnable afterRestart(Runnable action) {
+        afterRestart.add(action);
+        return () -> afterRestart.remove(action);
     }
 
     RouteWatch watch() {

@@ -31,6 +31,7 @@ final class MySqlQueueConsumer extends DefaultConsumer implements Suspendable, S
     private final WorkerRules rules;
 
     private volatile @Nullable Subscription subscription;
+    private volatile Runnable ignoreRestarts = () -> {};
 
     MySqlQueueConsumer(MySqlQueueEndpoint endpoint, String queue, Processor processor) {
         super(endpoint, processor);
@@ -65,7 +66,7 @@ final class MySqlQueueConsumer extends DefaultConsumer implements Suspendable, S
         endpoint.declareForConsuming();
         Subscription started = endpoint.node().subscribe(queue, options.settings(), this);
         subscription = started;
-        endpoint.getComponent().afterRestart().add(resubscribe);
+        ignoreRestarts = endpoint.getComponent().afterRestart(resubscribe);
         if (context.getStatus().isStarting()) {
             resumeOnceStarted(context, started);
         } else {
@@ -110,7 +111,7 @@ final class MySqlQueueConsumer extends DefaultConsumer implements Suspendable, S
 
     @Override
     protected void doStop() throws Exception {
-        endpoint.getComponent().afterRestart().remove(resubscribe);
+        ignoreRestarts.run();
         ifSubscribed(current -> gracefulStop(current).stop());
         subscription = null;
         super.doStop();

@@ -71,12 +71,15 @@ final class WatchedStep extends DelegateAsyncProcessor {
         prepare(tasks, exchange);
         Runnable leavePattern = PatternStep.enter(step, exchange);
         Runnable stopWaiting = OuterExchange.enter(step, exchange);
+        Runnable leave = () -> {
+            leavePattern.run();
+            stopWaiting.run();
+        };
         StepScope scope = ExchangeTasks.scopeOf(exchange);
         try {
             AsyncCallback ended = sync -> {
                 try {
-                    leavePattern.run();
-                    stopWaiting.run();
+                    leave.run();
                     after(tasks, branches, inTransaction, exchange);
                 } finally {
                     if (sync || scope == null) {
@@ -89,8 +92,7 @@ final class WatchedStep extends DelegateAsyncProcessor {
             };
             return StepScope.call(scope, () -> processor.process(exchange, ended));
         } catch (RuntimeException failure) {
-            leavePattern.run();
-            stopWaiting.run();
+            leave.run();
             tasks.putOn(exchange);
             tasks.parts().forEach(part -> part.noteFailure(step, exchange));
             failures.accept(failure);

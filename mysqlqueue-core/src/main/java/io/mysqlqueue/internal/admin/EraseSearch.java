@@ -27,6 +27,8 @@ final class EraseSearch {
     /** A shorter text would be found in other data by chance. */
     private static final int SHORTEST_IN_BASE64 = 8;
 
+    private static final List<String> MAY_HOLD_BASE64 = List.of("params", "headers", "body");
+
     private record Condition(String text, List<Object> arguments) {}
 
     private final Transactions transactions;
@@ -111,11 +113,11 @@ final class EraseSearch {
                     arguments.add(text);
                 }
             }
-        }
-        for (String column : place.columns()) {
-            for (String text : List.of("params", "headers", "body").contains(column) ? inBase64 : List.<String>of()) {
-                any.add("INSTR(CAST(%s AS BINARY), CAST(? AS BINARY)) > 0".formatted(column));
-                arguments.add(text);
+            if (MAY_HOLD_BASE64.contains(column)) {
+                for (String text : inBase64) {
+                    any.add("INSTR(CAST(%s AS BINARY), CAST(? AS BINARY)) > 0".formatted(column));
+                    arguments.add(text);
+                }
             }
         }
         if (place == DataPlace.TASK) {

@@ -77,7 +77,7 @@ public final class HandOvers {
             throw new IllegalStateException(
                     "The step has ended, so a send with onSuccess=true comes too late. Have the step wait for this thread.");
         }
-        int moreTasks = Math.max(1, send.tasks().size());
+        int moreTasks = countOf(send);
         long moreBytes = sizeOf(send);
         checkSize(tasks + moreTasks, bytes + moreBytes);
         if (send.replyTo() != null && !repliesPassedOn.add(send.replyTo())) {
@@ -100,7 +100,7 @@ public final class HandOvers {
         removeLast(share.sends, send);
         removeLast(inOrder, send);
         repliesPassedOn.remove(send.replyTo());
-        tasks -= Math.max(1, send.tasks().size());
+        tasks -= countOf(send);
         bytes -= sizeOf(send);
         if (share.sends.isEmpty()) {
             shares.values().remove(share);
@@ -186,6 +186,11 @@ public final class HandOvers {
 
     private static void removeLast(List<HandOver> sends, HandOver send) {
         sends.remove(sends.lastIndexOf(send));
+    }
+
+    /** A send with no task counts as one, so that the limit bounds those too. */
+    private static int countOf(HandOver send) {
+        return Math.max(1, send.tasks().size());
     }
 
     private static long sizeOf(HandOver send) {
