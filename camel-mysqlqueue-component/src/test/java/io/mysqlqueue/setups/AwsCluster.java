@@ -39,8 +39,7 @@ final class AwsCluster implements AutoCloseable {
             }
         });
         // The wrapper connects straight to the writer only if it takes that for an instance of RDS. It goes by this
-        // name
-        // for that alone.
+        // name for that alone.
         Driver.setPrepareHostFunc(host -> host.startsWith("127.0.0.0") ? "one.test.region.rds.amazonaws.com" : host);
         String url = network.server().url(database.name());
         int port = URI.create(url.substring("jdbc:".length())).getPort();

@@ -170,8 +170,7 @@ final class Feeder implements Runnable {
         int started = claimShort(trip, row);
         if (started == 0 || !unwritten.isEmpty()) {
             // A group's next task is woken only after the commit. If the claim waits for that, it gets all of the
-            // group's
-            // places at once, and can read its followers.
+            // group's places at once, and can read its followers.
             boolean later = !unwritten.isEmpty() && slice.hasQuickGroups();
             claimWhole(trip, row, later ? 0 : Math.max(0, trip.steps() - started));
             if (later) {

@@ -69,8 +69,7 @@ public final class PurgeLag {
         try {
             return behindSentinels(sql, queues, reads);
         } catch (DatabaseException failure) {
-            // All sentinels go before the first task, and an application's transaction may keep that gap locked for
-            // hours.
+            // All sentinels go before the first task, and an application may keep that gap locked for hours.
             // The node's transaction is repeated after such a wait, and must then do without.
             if (SqlErrors.isLockRefused(failure.getCause())) {
                 restUntil = ticker.nanos() + REST_AFTER_A_LOCK.toNanos();
