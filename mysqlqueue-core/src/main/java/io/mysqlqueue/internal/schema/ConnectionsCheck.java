@@ -5,6 +5,7 @@ import io.mysqlqueue.internal.jdbc.Sql;
 import io.mysqlqueue.internal.transaction.Transactions;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -39,7 +40,7 @@ public final class ConnectionsCheck {
                     ServerCheck.checkSkipLocked(first);
                     String server = checkOne(first);
                     if (!transactions.readIfSpare(second -> checkReader(server, second))
-                            || !transactions.runIfSpare(second -> checkLocks(first, second))) {
+                            || !checkLocks(transactions, first)) {
                         LOG.info("The pool had no second connection free, so its locks have not been tried out");
                     }
                     if (transactions.profile().isGalera()) {
@@ -95,12 +96,25 @@ public final class ConnectionsCheck {
         }
     }
 
-    private static void checkLocks(Sql first, Sql second) {
+    /** Returns false if the pool had no second connection to spare. */
+    private static boolean checkLocks(Transactions transactions, Sql first) {
         // If the first is refused the row, someone else has it, which shows as well that locks work.
-        if (!first.queryLongs(LOCK).isEmpty() && !second.queryLongs(LOCK).isEmpty()) {
+        if (!getsLock(first)) {
+            return true;
+        }
+        AtomicBoolean shared = new AtomicBoolean();
+        boolean tried = transactions.runIfSpare(second -> shared.set(getsLock(second)));
+        // The server may have rolled the first back meanwhile, as Galera does for another server's write.
+        // Its next statement then fails, and the whole check is repeated.
+        if (shared.get() && getsLock(first)) {
             throw new MySqlQueueException("SELECT ... FOR UPDATE SKIP LOCKED gave one row to two connections, so it"
                     + " takes no lock here, and two nodes could claim one task. Use MySQL or MariaDB, with InnoDB.");
         }
+        return tried;
+    }
+
+    private static boolean getsLock(Sql sql) {
+        return !sql.queryLongs(LOCK).isEmpty();
     }
 
     private static Answer look(Sql sql, String name) {

@@ -96,6 +96,31 @@ class ProxiesTest extends ClientTestSupport {
     }
 
     @Test
+    void aLockThatIsLostWithItsTransactionIsNotHeldAgainstTheServer() {
+        node().close();
+        AtomicLong holder = new AtomicLong();
+        AtomicBoolean lost = new AtomicBoolean();
+
+        QueueNode node = node(behind((connection, statement) -> {
+            if (statement.endsWith("mysqlqueue_topology WHERE id = 1 FOR UPDATE SKIP LOCKED")) {
+                if (holder.get() == 0) {
+                    holder.set(new JdbcTemplate(new SingleConnectionDataSource(connection, true))
+                            .queryForObject("SELECT CONNECTION_ID()", Long.class));
+                } else if (!lost.getAndSet(true)) {
+                    jdbc.execute("KILL " + holder.get());
+                    // This returns once the lock is free.
+                    jdbc.queryForList("SELECT id FROM mysqlqueue_topology FOR UPDATE");
+                }
+            }
+            return statement;
+        }));
+
+        assertThat(lost).isTrue();
+        node.send(OutgoingTask.to("q"));
+        assertThat(node.admin().countTasks(TaskFilter.inQueue("q"))).isOne();
+    }
+
+    @Test
     void aProxyThatIgnoresSessionSettingsIsRefused() {
         assertRefused(
                 (connection, statement) -> statement.replace("SESSION lock_wait_timeout = 1,", ""),
