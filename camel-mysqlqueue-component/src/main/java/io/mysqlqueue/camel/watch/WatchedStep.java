@@ -71,15 +71,12 @@ final class WatchedStep extends DelegateAsyncProcessor {
         prepare(tasks, exchange);
         Runnable leavePattern = PatternStep.enter(step, exchange);
         Runnable stopWaiting = OuterExchange.enter(step, exchange);
-        Runnable leave = () -> {
-            leavePattern.run();
-            stopWaiting.run();
-        };
         StepScope scope = ExchangeTasks.scopeOf(exchange);
         try {
             AsyncCallback ended = sync -> {
                 try {
-                    leave.run();
+                    leavePattern.run();
+                    stopWaiting.run();
                     after(tasks, branches, inTransaction, exchange);
                 } finally {
                     if (sync || scope == null) {
@@ -92,7 +89,8 @@ final class WatchedStep extends DelegateAsyncProcessor {
             };
             return StepScope.call(scope, () -> processor.process(exchange, ended));
         } catch (RuntimeException failure) {
-            leave.run();
+            leavePattern.run();
+            stopWaiting.run();
             tasks.putOn(exchange);
             tasks.parts().forEach(part -> part.noteFailure(step, exchange));
             failures.accept(failure);
