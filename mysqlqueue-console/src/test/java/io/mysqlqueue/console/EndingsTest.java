@@ -69,7 +69,8 @@ class EndingsTest extends BrowserTestSupport {
         application(r -> r.from("mysqlqueue:export").stop());
 
         expect("#dead", "doomed", "1 task: %d in export".formatted(id));
-        assertThat(texts("#nodes h2")).noneMatch(name -> name.contains("doomed"));
+        // The two lists are read one after the other, so one refresh can show the node in both.
+        eventually(() -> assertThat(texts("#nodes h2")).noneMatch(name -> name.contains("doomed")));
     }
 
     @Test
