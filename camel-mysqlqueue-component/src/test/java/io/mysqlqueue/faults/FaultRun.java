@@ -16,10 +16,14 @@ import java.util.stream.Stream;
 final class FaultRun {
     private FaultRun() {}
 
+    static Stream<Integer> seeds() {
+        return Stream.of(System.getProperty("mysqlqueue.faults.seed", "1").split(",", -1))
+                .map(Integer::valueOf);
+    }
+
     /** Injects the faults and then goes on cutting commits until enough sends have been acknowledged. */
-    static void prove(Cluster cluster, Path ledgers, Function<Random, List<Fault>> plan, int messages)
+    static void prove(int seed, Cluster cluster, Path ledgers, Function<Random, List<Fault>> plan, int messages)
             throws Exception {
-        int seed = Scale.of("seed", 1, 1);
         Random random = new Random(seed);
         List<Fault> faults = plan.apply(random);
         long started = System.nanoTime();

@@ -23,10 +23,11 @@ class FaultRunTest {
     @TempDir(cleanup = CleanupMode.ON_SUCCESS)
     private Path ledgers;
 
-    @Test
-    void thePromisesHold() throws Exception {
+    @ForEachSeed
+    void thePromisesHold(int seed) throws Exception {
         try (Cluster cluster = new ReplicatedPair(!PrivateServer.isChosen(), Fleet.WAIT_TIMEOUT)) {
             FaultRun.prove(
+                    seed,
                     cluster,
                     ledgers,
                     random -> Fault.deal(random, Fault.allOnPrivateServers(), Scale.of("count", 15, 200)),

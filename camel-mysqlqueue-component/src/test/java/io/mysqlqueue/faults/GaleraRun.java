@@ -46,19 +46,20 @@ import org.springframework.transaction.support.TransactionTemplate;
 @Isolated
 @Timeout(value = 1, unit = TimeUnit.HOURS)
 class GaleraRun {
-    @Test
-    void thePromisesHoldWhenAConsumersServerIsKilled(@TempDir Path ledgers, @TempDir Path state) throws Exception {
+    @ForEachSeed
+    void thePromisesHoldWhenAConsumersServerIsKilled(int seed, @TempDir Path ledgers, @TempDir Path state)
+            throws Exception {
         try (Cluster cluster = new Galera(state, Fleet.WAIT_TIMEOUT)) {
-            FaultRun.prove(cluster, ledgers, GaleraRun::plan, Scale.of("messages", 5_000, 20_000));
+            FaultRun.prove(seed, cluster, ledgers, GaleraRun::plan, Scale.of("messages", 5_000, 20_000));
         }
     }
 
-    @Test
-    void thePromisesHoldBehindHaProxyWhenItsWriterIsKilled(@TempDir Path ledgers, @TempDir Path state)
+    @ForEachSeed
+    void thePromisesHoldBehindHaProxyWhenItsWriterIsKilled(int seed, @TempDir Path ledgers, @TempDir Path state)
             throws Exception {
         try (Galera galera = new Galera(state, Fleet.WAIT_TIMEOUT);
                 Cluster proxied = new HaProxy(galera, state)) {
-            FaultRun.prove(proxied, ledgers, GaleraRun::plan, Scale.of("messages", 5_000, 20_000));
+            FaultRun.prove(seed, proxied, ledgers, GaleraRun::plan, Scale.of("messages", 5_000, 20_000));
         }
     }
 

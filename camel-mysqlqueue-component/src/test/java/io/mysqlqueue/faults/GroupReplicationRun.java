@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Isolated;
@@ -16,10 +15,10 @@ import org.junit.jupiter.api.parallel.Isolated;
 @Isolated
 @Timeout(value = 1, unit = TimeUnit.HOURS)
 class GroupReplicationRun {
-    @Test
-    void thePromisesHoldWhenThePrimaryIsKilled(@TempDir Path ledgers) throws Exception {
+    @ForEachSeed
+    void thePromisesHoldWhenThePrimaryIsKilled(int seed, @TempDir Path ledgers) throws Exception {
         try (Cluster cluster = new ReplicationGroup(Fleet.WAIT_TIMEOUT)) {
-            FaultRun.prove(cluster, ledgers, GroupReplicationRun::plan, Scale.of("messages", 200, 20_000));
+            FaultRun.prove(seed, cluster, ledgers, GroupReplicationRun::plan, Scale.of("messages", 200, 20_000));
         }
     }
 
