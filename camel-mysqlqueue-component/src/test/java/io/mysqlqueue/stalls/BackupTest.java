@@ -2,6 +2,8 @@ package io.mysqlqueue.stalls;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mysqlqueue.api.QueueStatus;
+import io.mysqlqueue.api.RetryLaterException;
 import io.mysqlqueue.api.Task;
 import io.mysqlqueue.testing.DatabaseServer;
 import io.mysqlqueue.testing.PrivateServer;
@@ -15,6 +17,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.camel.CamelContext;
+import org.apache.camel.Exchange;
 import org.apache.camel.ProducerTemplate;
 import org.apache.camel.builder.RouteBuilder;
 import org.junit.jupiter.api.AfterAll;
@@ -136,5 +139,47 @@ class BackupTest extends OwnServerTestSupport {
 
         own.stepClock(600);
         assertThat(drain("q")).containsExactly("early", "early in the group", "late in the group");
+    }
+
+    @Test
+    void aHeldQueueDoesNotWaitForAClockThatHasSteppedBack() throws Exception {
+        AtomicBoolean down = new AtomicBoolean(true);
+        List<Object> ran = new CopyOnWriteArrayList<>();
+        routes(r -> r.from("mysqlqueue:q").process(e -> {
+            if (down.get()) {
+                throw RetryLaterException.holdQueue(Duration.ofSeconds(2), null);
+            }
+            ran.add(e.getMessage().getBody());
+        }));
+        send("q", "early");
+        await().until(() -> status().heldUntil() != null);
+
+        own.stepClock(-600);
+        down.set(false);
+        send("q", "late");
+
+        await().until(() -> ran.contains("late") && status().heldUntil() == null);
+    }
+
+    @Test
+    void aHoldKeepsItsDelayWhenTheClockStepsBack() {
+        send("q", "early");
+        Exchange early = take("q");
+        early.setException(RetryLaterException.holdQueue(Duration.ofHours(1), null));
+        settle(early);
+        QueueStatus before = status();
+
+        own.stepClock(-600);
+        send("q", "late");
+
+        assertThat(drain("q")).isEmpty();
+        QueueStatus after = status();
+        assertThat(Duration.between(after.heldSince(), after.heldUntil())).isEqualTo(Duration.ofHours(1));
+        assertThat(Duration.between(after.heldUntil(), before.heldUntil()))
+                .isBetween(Duration.ofSeconds(500), Duration.ofSeconds(600));
+    }
+
+    private QueueStatus status() {
+        return admin.queueStatuses().get(0);
     }
 }

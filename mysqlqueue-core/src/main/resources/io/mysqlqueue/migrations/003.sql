@@ -7,6 +7,8 @@ ALTER TABLE mysqlqueue_queue
   -- The hold that a worker has asked for, if there is one. The times are epoch microseconds.
   ADD COLUMN held_since BIGINT NULL,
   ADD COLUMN held_until BIGINT NULL,
+  -- When the hold was last asked for. A time in the future shows that the clock has been set back.
+  ADD COLUMN hold_asked_at BIGINT NULL,
   ADD COLUMN hold_reason TEXT NULL,
   -- The one task that has been let through since held_until, and what its row looked like then.
   ADD COLUMN probe_id BIGINT NULL,

@@ -10,11 +10,12 @@ import org.jspecify.annotations.Nullable;
 /** The columns of a queue's row that describe its hold. Whoever begins or ends a hold also raises the topology's version. */
 public final class HoldSql {
     private static final String SELECT = """
-            SELECT name, held_since, held_until, %s, hold_reason, probe_id, probe_mark
+            SELECT name, held_since, held_until, %s, hold_reason, probe_id, probe_mark, hold_asked_at
               FROM mysqlqueue_queue WHERE held_since IS NOT NULL AND""".formatted(Sql.NOW);
     private static final String END = """
             UPDATE mysqlqueue_queue
-               SET held_since = NULL, held_until = NULL, hold_reason = NULL, probe_id = NULL, probe_mark = NULL
+               SET held_since = NULL, held_until = NULL, hold_asked_at = NULL, hold_reason = NULL,
+                   probe_id = NULL, probe_mark = NULL
              WHERE held_since IS NOT NULL""";
 
     /**
@@ -22,6 +23,7 @@ public final class HoldSql {
      *
      * @param probeId the task that has been let through since the delay ended
      * @param probeMark what that task's row looked like then
+     * @param askedAt when a worker last asked for it
      */
     public record Row(
             String queue,
@@ -30,7 +32,8 @@ public final class HoldSql {
             long now,
             @Nullable String reason,
             @Nullable Long probeId,
-            @Nullable String probeMark) {}
+            @Nullable String probeMark,
+            long askedAt) {}
 
     private HoldSql() {}
 
@@ -41,8 +44,31 @@ public final class HoldSql {
                 .toList();
     }
 
+    /** If the clock has been set back, the hold is moved back too. Otherwise it would last until the clock had caught up. */
     static Optional<Row> lock(Sql sql, String queue) {
-        return query(sql, " name = ? FOR UPDATE", List.of(queue)).stream().findFirst();
+        return query(sql, " name = ? FOR UPDATE", List.of(queue)).stream()
+                .findFirst()
+                .map(hold -> hold.askedAt() > hold.now() ? askedNow(sql, hold) : hold);
+    }
+
+    private static Row askedNow(Sql sql, Row hold) {
+        long step = hold.askedAt() - hold.now();
+        Row moved = new Row(
+                hold.queue(),
+                hold.since() - step,
+                hold.until() - step,
+                hold.now(),
+                hold.reason(),
+                hold.probeId(),
+                hold.probeMark(),
+                hold.now());
+        sql.update(
+                "UPDATE mysqlqueue_queue SET held_since = ?, held_until = ?, hold_asked_at = ? WHERE name = ?",
+                moved.since(),
+                moved.until(),
+                moved.askedAt(),
+                moved.queue());
+        return moved;
     }
 
     /** Takes the topology's lock and then the hold's. Returns nothing if another transaction has either. */
@@ -59,6 +85,7 @@ public final class HoldSql {
         sql.update("""
                 UPDATE mysqlqueue_queue
                    SET held_since = COALESCE(held_since, %1$s), held_until = GREATEST(COALESCE(held_until, 0), %1$s + ?),
+                       hold_asked_at = GREATEST(COALESCE(hold_asked_at, 0), %1$s),
                        hold_reason = COALESCE(?, hold_reason), probe_id = NULL, probe_mark = NULL
                  WHERE name = ?""".formatted(Sql.NOW), Sql.micros(delay), reason, queue);
     }
@@ -86,7 +113,8 @@ public final class HoldSql {
                         row.getLong(4),
                         row.getString(5),
                         Sql.nullableLong(row, 6),
-                        row.getString(7)),
+                        row.getString(7),
+                        row.getLong(8)),
                 names.toArray());
     }
 }
