@@ -85,8 +85,13 @@ final class Fleet implements AutoCloseable {
             case SWITCH_WRITER -> {
                 // A server cannot turn read-only while statements wait for a silent connection's locks.
                 members.forEach(member -> member.proxy.cutSilent());
+                long lead = clockLead();
                 cluster.switchOver();
                 members.forEach(Member::redirect);
+                // Each server keeps the steps of its own clock, so a switch can be a step ahead too.
+                if (clockLead() - lead > LoadNode.LEASE.toMillis()) {
+                    recordClockAhead();
+                }
             }
             case CUT_CONNECTIONS -> victim.proxy.cut();
             case SILENCE_CONNECTIONS -> victim.proxy.blackHole();
@@ -97,7 +102,10 @@ final class Fleet implements AutoCloseable {
             case BACKUP_LOCK -> operate("FLUSH TABLES", "FLUSH TABLES WITH READ LOCK", "UNLOCK TABLES");
             case ONLINE_DDL ->
                 operate("ALTER TABLE mysqlqueue_task COMMENT = 'changed'", "ALTER TABLE mysqlqueue_task FORCE");
-            case CLOCK_AHEAD -> setClockAhead();
+            case CLOCK_AHEAD -> {
+                cluster.stepClock(3 * LoadNode.LEASE.toSeconds());
+                recordClockAhead();
+            }
             case CLOCK_BACK -> cluster.stepClock(-3 * LoadNode.LEASE.toSeconds());
             case ROLLING_RESTART -> deploy();
         }
@@ -107,8 +115,13 @@ final class Fleet implements AutoCloseable {
         progress.demand(jdbc());
     }
 
-    private void setClockAhead() {
-        cluster.stepClock(3 * LoadNode.LEASE.toSeconds());
+    /** Returns how many milliseconds the writer's clock is ahead of this machine's. */
+    private long clockLead() {
+        return jdbc().queryForObject("SELECT ROUND(1000 * UNIX_TIMESTAMP(NOW(3)))", Long.class)
+                - System.currentTimeMillis();
+    }
+
+    private void recordClockAhead() {
         try {
             new Ledger(ledgers).write(Ledger.Event.CLOCK_AHEAD, Load.RATED, List.of(System.nanoTime()), 0);
         } catch (IOException e) {

@@ -25,7 +25,7 @@ final class Ledger {
         STARTED,
         /** A step of a saga began. The number stands for the saga. */
         ENLISTED,
-        /** The database's clock was set ahead at this time, which frees one more burst. */
+        /** The writer's clock stepped ahead at this time, which frees the start times that nodes had reserved. */
         CLOCK_AHEAD
     }
 
