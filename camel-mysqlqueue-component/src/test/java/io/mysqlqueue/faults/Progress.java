@@ -4,16 +4,12 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import org.awaitility.Awaitility;
-import org.awaitility.core.ConditionTimeoutException;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.core.StatementCallback;
 
 /** Demands that queues move. Call it when no further fault will strike until it returns. */
 final class Progress {
-    private static final String WAITING = "status = 'hibernate' AND due_time <= UTC_TIMESTAMP(6)";
-
     private final Duration limit;
     private final List<String> stalls = new ArrayList<>();
 
@@ -24,32 +20,20 @@ final class Progress {
 
     /** Waits until the oldest due task of each queue has been taken, and notes the queues where it was not. */
     void demand(JdbcTemplate jdbc) {
-        List<Map<String, Object>> heads = new ArrayList<>();
+        List<WatchedTask> watched = new ArrayList<>();
         for (String queue : jdbc.queryForList("SELECT name FROM mysqlqueue_queue", String.class)) {
-            heads.addAll(jdbc.queryForList(
-                    "SELECT worker, queue_id, CAST(due_time AS CHAR) due FROM mysqlqueue_task WHERE worker = ? AND "
-                            + WAITING + " ORDER BY due_time, queue_id LIMIT 1",
-                    queue));
+            WatchedTask.in(jdbc, queue, limit).ifPresent(watched::add);
         }
-        try {
-            Awaitility.await()
-                    .pollInSameThread()
-                    .dontCatchUncaughtExceptions()
-                    .atMost(limit)
-                    .until(() -> {
-                        heads.removeIf(head -> jdbc.queryForList(
-                                        "SELECT 1 FROM mysqlqueue_task WHERE queue_id = ? AND due_time = ? AND "
-                                                + WAITING,
-                                        head.get("queue_id"),
-                                        head.get("due"))
-                                .isEmpty());
-                        return heads.isEmpty();
-                    });
-        } catch (ConditionTimeoutException stalled) {
-            // The verdict comes much later. This line shows which faults came before the stall.
-            System.out.println("These tasks were not taken in time: " + heads);
-            heads.forEach(head -> stalls.add((String) head.get("worker")));
-        }
+        long began = System.nanoTime();
+        // Each watch has its own deadline.
+        Awaitility.await()
+                .pollInSameThread()
+                .dontCatchUncaughtExceptions()
+                .forever()
+                .until(() -> {
+                    watched.removeIf(task -> judge(task, Duration.ofNanos(System.nanoTime() - began)));
+                    return watched.isEmpty();
+                });
     }
 
     /** Runs an operator's statements, behind which every queue waits, and notes it if a lock keeps one waiting. */
@@ -69,5 +53,16 @@ final class Progress {
 
     List<String> stalls() {
         return stalls;
+    }
+
+    /** Notes a stall, and returns whether the watch is over. */
+    private boolean judge(WatchedTask task, Duration elapsed) {
+        WatchedTask.State state = task.look(elapsed);
+        if (state == WatchedTask.State.STALLED) {
+            // The verdict comes much later. This line shows which faults came before the stall.
+            System.out.println("This task was not taken in time: " + task);
+            stalls.add(task.queue());
+        }
+        return state != WatchedTask.State.WAITING;
     }
 }
