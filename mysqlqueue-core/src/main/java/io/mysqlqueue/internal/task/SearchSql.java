@@ -26,8 +26,11 @@ public final class SearchSql {
 
     private static final String HTTP_ERROR = "(?:40[0134589]|410|42[29]|50[0234])";
 
-    /** A number, unless it is called a status or a code, or reads as an HTTP error. A 404 is no 503. */
-    private static final String A_NUMBER = "(?<![0-9])"
+    /**
+     * A number, unless it is called a status or a code, or reads as an HTTP error. A 404 is no 503. The pattern asks for letter case to
+     * count, because MySQL 8.0.19 ignores it under utf8mb4_0900_bin. See InspectionTest on that version.
+     */
+    private static final String A_NUMBER = "(?-i)(?<![0-9])"
             + "(?<!(?i:http ))(?<!(?i:status[ =:]))(?<!(?i:code[ =:]))(?<!(?i:status[\":][ :]))(?<!(?i:code[\":][ :]))(?<!(?i:status\": ))"
             + "(?!(?<=returned |responded |answered |got |with |rror |HTTP/1[.][01] |HTTP/2 )" + HTTP_ERROR
             + "(?![0-9]| ?ms))"
