@@ -22,6 +22,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.CyclicBarrier;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -345,13 +346,15 @@ class ConsumingTest extends CoreTestSupport {
         return queue.admin().listTasks(TaskFilter.inQueue(name), 100);
     }
 
-    /** Waits until a queue has only tasks that have failed or are put off, and returns those. */
+    /**
+     * Waits until a queue has only tasks that have failed or are put off for long, and returns those. The state alone does not tell,
+     * because a task that falls due while it is being read is listed as delayed.
+     */
     private List<Task> awaitSettled(String name) {
-        return await().until(
-                        () -> tasks(name),
-                        tasks -> tasks.stream()
-                                .allMatch(
-                                        task -> task.state() == TaskState.FAILED || task.state() == TaskState.DELAYED));
+        Instant muchLater = Instant.now().plus(Duration.ofHours(1));
+        Predicate<Task> settled = task -> task.state() == TaskState.FAILED
+                || (task.state() == TaskState.DELAYED && task.dueTime().isAfter(muchLater));
+        return await().until(() -> tasks(name), tasks -> tasks.stream().allMatch(settled));
     }
 
     private static void assertFailed(Task task, String cursor, String error) {
