@@ -31,6 +31,9 @@ public abstract class CoreTestSupport {
     /** The tag of tests that move many tasks or depend on speed, and so do not run on an emulated server. */
     public static final String NATIVE = "native";
 
+    /** Without this clause, MySQL 8.0.19 refuses an ALTER of the task table, because it takes the default for a zero date. */
+    protected static final String SAME_DEFAULT = "/*!80017 ALTER COLUMN due_time SET DEFAULT (UTC_TIMESTAMP(6)), */";
+
     public static final SpareDatabases DATABASES = new SpareDatabases(
             pool -> QueueNode.builder(pool).background(false).build().close());
 
@@ -51,6 +54,10 @@ public abstract class CoreTestSupport {
     /** Closes something when the test ends, before whatever was made earlier. */
     protected <T extends AutoCloseable> T closeAfter(T resource) {
         return resources.add(resource);
+    }
+
+    protected void alterTaskTable(String change) {
+        jdbc.execute("ALTER TABLE mysqlqueue_task " + SAME_DEFAULT + " " + change);
     }
 
     protected QueueNode node() {

@@ -117,7 +117,8 @@ class LockingTest extends ClientTestSupport {
                     .filter(any -> any.sql().startsWith("SELECT lane"))
                     .toList()) {
                 String plan = session.queryForList(
-                                "EXPLAIN " + call.sql(), call.arguments().toArray())
+                                "EXPLAIN FORMAT=TRADITIONAL " + call.sql(),
+                                call.arguments().toArray())
                         .toString();
                 long before = RowsRead.of(session);
                 session.queryForList(call.sql(), call.arguments().toArray());

@@ -76,7 +76,7 @@ class FailingDutiesTest extends CoreTestSupport {
                 .build());
         long refused = node.send(OutgoingTask.to("q").title("refused")).id();
         node.send(OutgoingTask.to("q"));
-        jdbc.execute("ALTER TABLE mysqlqueue_task ADD CHECK (queue_title <> 'refused' OR errmsg IS NULL)");
+        alterTaskTable("ADD CHECK (queue_title <> 'refused' OR errmsg IS NULL)");
 
         jdbc.update("UPDATE mysqlqueue_task SET status = 'running', runkey = REPEAT('d', 32)");
 

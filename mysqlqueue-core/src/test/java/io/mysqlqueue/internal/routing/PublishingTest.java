@@ -28,7 +28,7 @@ class PublishingTest extends ClientTestSupport {
         admin.bind(new Binding("x", "a", ""));
         declare("b");
         admin.bind(new Binding("x", "b", ""));
-        jdbc.execute("ALTER TABLE mysqlqueue_task ADD CONSTRAINT not_b CHECK (worker <> 'b')");
+        alterTaskTable("ADD CONSTRAINT not_b CHECK (worker <> 'b')");
 
         for (int size : List.of(1, 1_500_000)) {
             assertThatThrownBy(() -> send(toExchange("x", "").body(new byte[size])))

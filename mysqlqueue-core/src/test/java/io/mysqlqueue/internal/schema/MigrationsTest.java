@@ -40,7 +40,6 @@ import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 
 /** The migration NEXT stands for a later one, with the kinds of statement that one may have. */
 class MigrationsTest extends CoreTestSupport {
-    private static final String SAME_DEFAULT = "/*!80017 ALTER COLUMN due_time SET DEFAULT (UTC_TIMESTAMP(6)), */";
     private static final int NEXT_VERSION = Migrations.LATEST + 1;
     private static final String NEXT = """
             ALTER TABLE mysqlqueue_task ADD COLUMN extra BIGINT NULL, %1$s ALGORITHM=INSTANT;

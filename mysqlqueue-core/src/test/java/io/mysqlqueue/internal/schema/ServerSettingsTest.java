@@ -69,7 +69,7 @@ class ServerSettingsTest extends ClientTestSupport {
     void aBatchThatNeedsSeveralPacketsIsStillAtomic() {
         List<String> batch = new ArrayList<>(Collections.nCopies(99, "x".repeat(100_000)));
         batch.add("last");
-        jdbc.execute("ALTER TABLE mysqlqueue_task ADD CONSTRAINT not_last CHECK (params <> 'last')");
+        alterTaskTable("ADD CONSTRAINT not_last CHECK (params <> 'last')");
 
         assertThatThrownBy(() -> sendAll("q", batch)).isInstanceOf(DatabaseException.class);
 

@@ -82,7 +82,7 @@ class IdentityTest extends ClientTestSupport {
     @ParameterizedTest
     @ValueSource(longs = {1L << 31, 1L << 32, 1L << 53})
     void largeIdsWorkEverywhere(long boundary) {
-        jdbc.execute("ALTER TABLE mysqlqueue_task AUTO_INCREMENT = " + (boundary - 1));
+        alterTaskTable("AUTO_INCREMENT = " + (boundary - 1));
         declare("dead");
         declare("q", NONE.withDeadLetterQueue("dead"));
 
